@@ -1,0 +1,1 @@
+"""Tell a live finger from a fake one."""

@@ -1,0 +1,19 @@
+"""The one reader: any supported file, array or image in, 8-bit grey prints out."""
+
+from ridgeguard.formats.folders import find_images, is_junk
+from ridgeguard.formats.limits import MAX_BYTES, MAX_PIXELS, MAX_PRINTS
+from ridgeguard.formats.lossy import compress
+from ridgeguard.formats.reader import Source, read
+from ridgeguard.formats.wsq_process import wsq_available
+
+__all__ = [
+    "MAX_BYTES",
+    "MAX_PIXELS",
+    "MAX_PRINTS",
+    "Source",
+    "compress",
+    "find_images",
+    "is_junk",
+    "read",
+    "wsq_available",
+]

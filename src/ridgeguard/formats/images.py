@@ -1,0 +1,49 @@
+"""Image formats told by their first bytes, alone or inside a biometric record."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from ridgeguard.errors import ImageError
+from ridgeguard.formats import pillow, raw, wsq
+from ridgeguard.formats.frame import Frame
+
+
+class Format(NamedTuple):
+    signature: bytes
+    """Long enough that the first pixels of a headerless image don't match by chance."""
+    frames: Callable[[bytes], Iterator[Frame]]
+
+
+IMAGE_FORMATS = (
+    Format(rb"\x89PNG", pillow.png_frames),
+    Format(rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0", pillow.bmp_frames),
+    Format(rb"II[*+]\0|MM\0[*+]", pillow.tiff_frames),
+    Format(rb"\xff\xd8\xff[\xc0-\xfe][\0-\x7f]|\xff\xd8\xff.{3}Exif", pillow.jpeg_frames),
+    Format(rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51", pillow.jpeg2000_frames),
+    Format(rb"P[56]\s+[#\d]", raw.pnm_frames),
+    Format(rb"P[1-4]\s+[#\d]", pillow.text_pnm_frames),
+    Format(rb"\xff\xa0\xff[\xa2-\xa8]", wsq.frames),
+)
+
+
+def find_frames(data: bytes, formats: tuple[Format, ...]) -> Iterator[Frame] | None:
+    for signature, frames in formats:
+        if re.match(signature, data, re.DOTALL):
+            return frames(data)
+    return None
+
+
+def embedded_frame(data: bytes, width: int, height: int) -> Frame:
+    """The compressed image in a record. Its content decides: writers mix up the codes."""
+    found = list(islice(find_frames(data, IMAGE_FORMATS) or (), 2))
+    if len(found) != 1:
+        raise ImageError("the record's image is damaged, or is not WSQ, JPEG, JPEG 2000 or PNG")
+    frame = found[0]
+    if (frame.width, frame.height) != (width, height):
+        raise ImageError(
+            f"the record is damaged: it states {width}x{height}, "
+            f"but its image is {frame.width}x{frame.height}"
+        )
+    return frame

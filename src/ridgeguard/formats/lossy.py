@@ -1,0 +1,38 @@
+"""What lossy compression in a deployed system does to a print."""
+
+from io import BytesIO
+from typing import Literal
+
+import numpy as np
+
+from ridgeguard.errors import SettingsError
+from ridgeguard.fingerprint import Pixels
+from ridgeguard.formats import wsq_process
+from ridgeguard.formats.reader import read
+
+
+def compress(pixels: Pixels, codec: Literal["jpeg", "wsq"], level: float) -> Pixels:
+    """Compress and decode again. `level` is a JPEG quality, or a WSQ ratio such as 15."""
+    grey = read(pixels)[0].pixels
+    if codec == "jpeg" and 1 <= level <= 100:
+        return _through_jpeg(grey, round(level)).copy()
+    if codec == "wsq" and 2 <= level <= 100:
+        return _through_wsq(grey, level).copy()
+    raise SettingsError(
+        f"can't compress with {codec} at {level}: "
+        "use jpeg with a quality of 1 to 100, or wsq with a ratio of 2 to 100"
+    )
+
+
+def _through_jpeg(pixels: Pixels, quality: int) -> Pixels:
+    from PIL import Image
+
+    file = BytesIO()
+    Image.fromarray(pixels).save(file, "JPEG", quality=quality)
+    return read(file.getvalue())[0].pixels
+
+
+def _through_wsq(pixels: Pixels, ratio: float) -> Pixels:
+    height, width = pixels.shape
+    result = wsq_process.run(pixels.tobytes(), width, height, ratio)
+    return np.frombuffer(result, np.uint8).reshape(height, width)

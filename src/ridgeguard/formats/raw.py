@@ -1,0 +1,97 @@
+"""Uncompressed samples: headerless files, binary PGM and the payloads of biometric records."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ridgeguard.errors import ImageError
+from ridgeguard.fingerprint import Pixels
+from ridgeguard.formats.frame import Frame
+from ridgeguard.formats.grey import from_stated_range, to_grey
+from ridgeguard.formats.limits import check_size
+
+_PNM_NUMBER = rb"(?:\s|#[^\r\n]*+)++(\d{1,9})"
+_PNM_HEADER = re.compile(rb"P([56])" + _PNM_NUMBER * 3 + rb"\s")
+
+
+def headerless_frame(data: bytes, width: int, height: int) -> Frame:
+    check_size(width, height)
+    count = width * height
+    if len(data) == count:
+        return raw_frame(data, width, height, 8)
+    if len(data) != 2 * count:
+        raise ImageError(
+            f"a raw {width}x{height} image has {count:,} bytes, or {2 * count:,} at 16 bits, "
+            f"but the file has {len(data):,}"
+        )
+    return Frame(width, height, lambda: _decode_either_byte_order(data, width, height))
+
+
+def raw_frame(data: bytes, width: int, height: int, depth: int, *, packed: bool = False) -> Frame:
+    """Big-endian samples, each in whole bytes unless `packed`."""
+    if not 1 <= depth <= 16:
+        raise ImageError(f"a depth of {depth} bits is not supported: prints have 1 to 16")
+    size = 1 if depth <= 8 else 2
+    stored_bits = depth if packed else 8 * size
+    expected = (width * height * stored_bits + 7) // 8
+    if len(data) != expected:
+        raise ImageError(
+            f"the image is cut short or damaged: {width}x{height} at {depth} bits takes "
+            f"{expected:,} bytes, not {len(data):,}"
+        )
+
+    def decode() -> Pixels:
+        if stored_bits % 8:
+            samples = _unpack_bits(data, width * height, depth)
+        else:
+            samples = np.frombuffer(data, f">u{size}")
+        return from_stated_range(samples.reshape(height, width), 2**depth - 1)
+
+    return Frame(width, height, decode)
+
+
+def pnm_frames(data: bytes) -> Iterator[Frame]:
+    """Pillow rescales 10- and 12-bit PGM pixel by pixel in Python, and forgets the depth."""
+    offset = 0
+    while header := _PNM_HEADER.match(data, offset):
+        kind, width, height, white = map(int, header.groups())
+        check_size(width, height)
+        if not 1 <= white <= 65535:
+            raise ImageError(f"the PGM image is damaged: its maximum value is {white}")
+        sample = np.dtype("u1" if white <= 255 else ">u2")
+        shape = (height, width, 1 if kind == 5 else 3)
+        offset = header.end() + width * height * shape[2] * sample.itemsize
+        if offset > len(data):
+            raise ImageError("the PGM image is cut short")
+        samples = np.ndarray(shape, sample, data, header.end())
+        yield Frame(width, height, partial(from_stated_range, samples, white))
+    if data[offset:].strip():
+        raise ImageError("the PGM image is damaged: its header doesn't match its contents")
+
+
+def _unpack_bits(data: bytes, count: int, depth: int) -> NDArray[Any]:
+    # Eight samples fill a whole number of bytes, so each of the eight is one strided column.
+    groups = (count + 7) // 8
+    padded = data.ljust(groups * depth + 4, b"\0")
+    samples = np.empty((groups, 8), np.uint16)
+    for column in range(8):
+        byte, bit = divmod(column * depth, 8)
+        words = np.ndarray((groups,), ">u4", padded, byte, (depth,))
+        samples[:, column] = words >> (32 - bit - depth) & (2**depth - 1)
+    return samples.ravel()[:count]
+
+
+def _decode_either_byte_order(data: bytes, width: int, height: int) -> Pixels:
+    """Nothing states the byte order, and the wrong one turns ridges into noise."""
+    little, big = (np.frombuffer(data, f"{order}u2").reshape(height, width) for order in "<>")
+    return min(to_grey(little), to_grey(big), key=_roughness)
+
+
+def _roughness(pixels: Pixels) -> float:
+    rows = pixels[:: max(1, len(pixels) // 256)].astype(np.float32)
+    spread = float(rows.std())
+    return float(np.abs(np.diff(rows)).mean()) / spread if spread and rows.shape[1] > 1 else np.inf

@@ -1,0 +1,20 @@
+"""Labelled prints: loading them, splitting them and checking them."""
+
+from ridgeguard.datasets.dataset import Dataset, Sample
+from ridgeguard.datasets.integrity import Audit, audit, describe
+from ridgeguard.datasets.loading import load_dataset
+from ridgeguard.datasets.names import UNKNOWN_MATERIAL, Split, same_name
+from ridgeguard.datasets.splitting import split_by_subject
+
+__all__ = [
+    "UNKNOWN_MATERIAL",
+    "Audit",
+    "Dataset",
+    "Sample",
+    "Split",
+    "audit",
+    "describe",
+    "load_dataset",
+    "same_name",
+    "split_by_subject",
+]

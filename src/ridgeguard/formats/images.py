@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ridgeguard.errors import ImageError
-from ridgeguard.formats import pillow, raw, wsq
+from ridgeguard.formats import jpeg, pillow, png, raw, wsq
 from ridgeguard.formats.frame import Frame
 
 
@@ -16,14 +16,20 @@ class Format(NamedTuple):
     frames: Callable[[bytes], Iterator[Frame]]
 
 
+def _tiff_frames(data: bytes) -> Iterator[Frame]:
+    from ridgeguard.formats import tiff  # Pillow's TIFF plugin is slow to import
+
+    return tiff.frames(data)
+
+
 IMAGE_FORMATS = (
-    Format(rb"\x89PNG", pillow.png_frames),
+    Format(rb"\x89PNG", png.frames),
     Format(rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0", pillow.bmp_frames),
-    Format(rb"II[*+]\0|MM\0[*+]", pillow.tiff_frames),
-    Format(rb"\xff\xd8\xff[\xc0-\xfe][\0-\x7f]|\xff\xd8\xff.{3}Exif", pillow.jpeg_frames),
-    Format(rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51", pillow.jpeg2000_frames),
+    Format(rb"II[*+]\0|MM\0[*+]", _tiff_frames),
+    Format(rb"\xff\xd8\xff[\xc0-\xef\xfe]", jpeg.frames),
+    Format(rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51", jpeg.frames_2000),
     Format(rb"P[56]\s+[#\d]", raw.pnm_frames),
-    Format(rb"P[1-4]\s+[#\d]", pillow.text_pnm_frames),
+    Format(rb"P[1-4]\s+[#\d]", pillow.other_pnm_frames),
     Format(rb"\xff\xa0\xff[\xa2-\xa8]", wsq.frames),
 )
 

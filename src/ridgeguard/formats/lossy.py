@@ -10,12 +10,14 @@ from ridgeguard.fingerprint import Pixels
 from ridgeguard.formats import wsq_process
 from ridgeguard.formats.reader import read
 
+WSQ_MIN_SIDE = 81  # five levels of wavelets need this much room
+
 
 def compress(pixels: Pixels, codec: Literal["jpeg", "wsq"], level: float) -> Pixels:
     """Compress and decode again. `level` is a JPEG quality, or a WSQ ratio such as 15."""
     grey = read(pixels)[0].pixels
     if codec == "jpeg" and 1 <= level <= 100:
-        return _through_jpeg(grey, round(level)).copy()
+        return _through_jpeg(grey, round(level))
     if codec == "wsq" and 2 <= level <= 100:
         return _through_wsq(grey, level).copy()
     raise SettingsError(
@@ -33,6 +35,7 @@ def _through_jpeg(pixels: Pixels, quality: int) -> Pixels:
 
 
 def _through_wsq(pixels: Pixels, ratio: float) -> Pixels:
-    height, width = pixels.shape
-    result = wsq_process.run(pixels.tobytes(), width, height, ratio)
-    return np.frombuffer(result, np.uint8).reshape(height, width)
+    padded = np.pad(pixels, [(0, max(0, WSQ_MIN_SIDE - side)) for side in pixels.shape], "reflect")
+    height, width = padded.shape
+    result = wsq_process.run(padded.tobytes(), width, height, ratio)
+    return result[: pixels.shape[0], : pixels.shape[1]]

@@ -1,109 +1,91 @@
-"""The ordinary formats, through Pillow.
+"""What every format that Pillow decodes has in common.
 
-Plugins are opened directly: `Image.open` would import them all, and apply the host program's
-pixel limit in place of ours.
+Plugins are opened directly: `Image.open` would import several of them, and apply the host
+program's pixel limit in place of ours.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
-from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
 
 from ridgeguard.errors import ImageError
 from ridgeguard.fingerprint import Pixels
 from ridgeguard.formats.frame import Frame
 from ridgeguard.formats.grey import to_grey
-from ridgeguard.formats.limits import check_totals
 
-NEW_SUBFILE_TYPE, BITS_PER_SAMPLE, PHOTOMETRIC = 254, 258, 262
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
-
-def image_frame(image: Image.Image) -> Frame:
-    return Frame(image.width, image.height, partial(_decode, image))
+PHOTOMETRIC_TAG, WHITE_IS_ZERO = 262, 0
 
 
-def png_frames(data: bytes) -> Iterator[Frame]:
-    from PIL.PngImagePlugin import PngImageFile
+class StrictFile(BytesIO):
+    """Fails at its end, even if the host program told Pillow to fill in truncated images."""
 
-    with _explained("PNG"):
-        PngImageFile(BytesIO(data)).verify()
-        yield image_frame(PngImageFile(BytesIO(data)))
+    exact = False
+    """Whether to fail on a partial read too."""
 
-
-def bmp_frames(data: bytes) -> Iterator[Frame]:
-    from PIL.BmpImagePlugin import BmpImageFile
-
-    with _explained("BMP"):
-        yield image_frame(BmpImageFile(BytesIO(data)))
-
-
-def jpeg_frames(data: bytes) -> Iterator[Frame]:
-    from PIL.JpegImagePlugin import JpegImageFile
-
-    with _explained("JPEG"):
-        yield image_frame(JpegImageFile(BytesIO(data)))
-
-
-def jpeg2000_frames(data: bytes) -> Iterator[Frame]:
-    from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile
-
-    with _explained("JPEG 2000"):
-        yield image_frame(Jpeg2KImageFile(BytesIO(data)))
-
-
-def text_pnm_frames(data: bytes) -> Iterator[Frame]:
-    from PIL.PpmImagePlugin import PpmImageFile
-
-    with _explained("PGM"):
-        yield image_frame(PpmImageFile(BytesIO(data)))
-
-
-def tiff_frames(data: bytes) -> Iterator[Frame]:
-    from PIL.TiffImagePlugin import TiffImageFile
-
-    def decode(page: int) -> Pixels:
-        with _explained("TIFF"):
-            image.seek(page)
-            return _decode(image)
-
-    with _explained("TIFF"):
-        image = TiffImageFile(BytesIO(data))
-        for page in count():
-            try:
-                image.seek(page)
-            except EOFError:
-                return
-            check_totals(page // 2, 0)
-            if not (page and image.tag_v2.get(NEW_SUBFILE_TYPE, 0) & 1):  # a thumbnail
-                yield Frame(image.width, image.height, partial(decode, page))
-
-
-def _decode(image: Image.Image) -> Pixels:
-    with _explained(image.format or "PIL"):
-        return to_grey(_samples(image))
-
-
-def _samples(image: Image.Image) -> NDArray[Any]:
-    if not image.mode.startswith(("I", "F")):
-        return np.asarray(image if image.mode == "L" else image.convert("L"))
-    samples = np.asarray(image)
-    # Pillow honours WhiteIsZero only up to 8 bits.
-    if image.mode.startswith("I;16") and getattr(image, "tag_v2", {}).get(PHOTOMETRIC) == 0:
-        return ~samples
-    return samples
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        if size and len(data) < (size if self.exact else 1):
+            raise RuntimeError("it ends too early")  # Pillow swallows OSError and EOFError
+        return data
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def explained(name: str) -> Iterator[None]:
     try:
         yield
     except ImageError:
         raise
     except Exception as error:  # Pillow raises a dozen unrelated types on damaged files
-        raise ImageError(f"the {name} image is cut short or damaged: {error}") from error
+        raise ImageError(
+            f"the {name} image is cut short, damaged or of an unsupported kind: {error}"
+        ) from error
+
+
+def image_frame(image: "Image") -> Frame:
+    return Frame(image.width, image.height, partial(decode, image))
+
+
+def decode(image: "Image") -> Pixels:
+    with explained(image.format or "PIL"):
+        if image.mode == "P" and "transparency" in image.info:
+            image = image.convert("RGBA")  # going straight to grey warns
+        if not image.mode.startswith(("I", "F")):
+            return np.asarray(image if image.mode == "L" else image.convert("L"))
+        samples = np.asarray(image)
+        # Pillow honours WhiteIsZero only up to 8 bits.
+        inverted = getattr(image, "tag_v2", {}).get(PHOTOMETRIC_TAG) == WHITE_IS_ZERO
+        return to_grey(~samples if inverted and samples.itemsize == 2 else samples)
+
+
+def decode_deep_colour(data: bytes, name: str, page: int = 0) -> Pixels:
+    """Pillow keeps only the high byte of 16-bit colour, which leaves 12-bit data black.
+
+    OpenCV keeps both but prints to stderr on damage, so let Pillow decode the file first.
+    """
+    import cv2
+
+    with explained(name):
+        buffer = np.frombuffer(data, np.uint8)
+        _, (samples,) = cv2.imdecodemulti(buffer, cv2.IMREAD_UNCHANGED, range=(page, page + 1))
+        return to_grey(samples[..., 2::-1] if samples.ndim == 3 else samples)
+
+
+def bmp_frames(data: bytes) -> Iterator[Frame]:
+    from PIL.BmpImagePlugin import BmpImageFile
+
+    with explained("BMP"):
+        yield image_frame(BmpImageFile(StrictFile(data)))
+
+
+def other_pnm_frames(data: bytes) -> Iterator[Frame]:
+    from PIL.PpmImagePlugin import PpmImageFile
+
+    with explained("PGM"):
+        yield image_frame(PpmImageFile(StrictFile(data + b"\n")))

@@ -87,11 +87,12 @@ def _unpack_bits(data: bytes, count: int, depth: int) -> NDArray[Any]:
 
 def _decode_either_byte_order(data: bytes, width: int, height: int) -> Pixels:
     """Nothing states the byte order, and the wrong one turns ridges into noise."""
-    little, big = (np.frombuffer(data, f"{order}u2").reshape(height, width) for order in "<>")
-    return min(to_grey(little), to_grey(big), key=_roughness)
+    readings = (np.frombuffer(data, f"{order}u2").reshape(height, width) for order in "<>")
+    return to_grey(min(readings, key=lambda samples: (_roughness(samples), samples.max())))
 
 
-def _roughness(pixels: Pixels) -> float:
-    rows = pixels[:: max(1, len(pixels) // 256)].astype(np.float32)
-    spread = float(rows.std())
-    return float(np.abs(np.diff(rows)).mean()) / spread if spread and rows.shape[1] > 1 else np.inf
+def _roughness(samples: NDArray[Any]) -> float:
+    """The mean step between neighbours, against the spread, over a few hundred rows."""
+    values = samples[:: max(1, len(samples) // 256)].astype(np.float64).ravel()
+    spread = values.std()
+    return float(np.abs(np.diff(values)).mean() / spread) if spread else 0.0

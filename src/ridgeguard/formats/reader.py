@@ -53,7 +53,8 @@ def read(source: Source, *, raw_size: tuple[int, int] | None = None) -> list[Fin
         limits.check_totals(len(frames), sum(each.width * each.height for each in frames))
     if not frames:
         raise ImageError("the file holds no finger image")
-    return [Fingerprint(frame.decode(), frame.ppi, frame.position) for frame in frames]
+    # Copied, so the pixels are writable and outlive a scanner buffer that the caller reuses.
+    return [Fingerprint(frame.decode().copy(), frame.ppi, frame.position) for frame in frames]
 
 
 def _frames(source: Source, raw_size: tuple[int, int] | None) -> Iterable[Frame]:

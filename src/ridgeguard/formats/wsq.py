@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
-import numpy as np
-
-from ridgeguard.fingerprint import Pixels
 from ridgeguard.formats import wsq_process
 from ridgeguard.formats.cursor import Cursor
 from ridgeguard.formats.frame import Frame, stated_ppi
@@ -25,13 +23,9 @@ def frames(data: bytes) -> Iterator[Frame]:
         raise file.damaged("a table or header is missing")
     height, width = Cursor(segments[markers.index(FRAME)][1], file.name).unpack("4xHH")
     ppi = _PPI.search(b"".join(body for marker, body in segments if marker == COMMENT))
-    # The decoder's comment parser overflows on long words, and we need nothing from it.
-    plain = b"".join(_serialise(marker, body) for marker, body in segments if marker != COMMENT)
-
-    def decode() -> Pixels:
-        pixels = wsq_process.run(b"\xff\xa0" + plain + END.to_bytes(2), width, height)
-        return np.frombuffer(pixels, np.uint8).reshape(height, width)
-
+    # Comments are left out, so that free text never reaches the decoder's C parser.
+    kept = (marker.to_bytes(2) + body for marker, body in segments if marker != COMMENT)
+    decode = partial(wsq_process.run, b"".join((data[:2], *kept, END.to_bytes(2))), width, height)
     yield Frame(width, height, decode, stated_ppi(int(ppi[1])) if ppi else None)
 
 
@@ -52,7 +46,3 @@ def _segments(file: Cursor) -> Iterator[tuple[int, bytes]]:
             file.offset = following.start()
         yield marker, file.data[start : file.offset]
     raise file.damaged("it has too many segments")
-
-
-def _serialise(marker: int, body: bytes) -> bytes:
-    return marker.to_bytes(2) + body

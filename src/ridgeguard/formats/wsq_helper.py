@@ -7,8 +7,13 @@ import faulthandler
 import os
 import struct
 import sys
+from types import ModuleType
 
 JOB = "<QIIdd"  # bytes that follow, width, height, ratio (0 to decode only), seconds allowed
+
+# A Huffman table with a single code, then a block that holds one zero coefficient.
+ONE_MORE_COEFFICIENT = b"\xff\xa6\0\x14\7\1" + bytes(15) + b"\1" + b"\xff\xa3\0\3\7\x7f"
+TOO_MANY_COEFFICIENTS = "-51"
 
 
 def serve(codec_folder: str) -> None:
@@ -32,13 +37,42 @@ def serve(codec_folder: str) -> None:
             continue
         faulthandler.dump_traceback_later(seconds, exit=True)  # fires even inside C
         if ratio:
-            data = _wsq.compress(data, height, width, ratio)
+            data = _encode(_wsq, data, width, height, ratio)
+        elif not _is_complete(_wsq, data):
+            os._exit(1)
         pixels, *size, _ = _wsq.decompress(data)
         if size != [width, height]:
             os._exit(1)
         answers.write(pixels)
         answers.flush()
         os._exit(0)
+
+
+def _is_complete(codec: ModuleType, data: bytes) -> bool:
+    """The decoder refuses too many coefficients, but makes up for too few with stale memory.
+
+    So a complete image is one that has no room for one more.
+    """
+    try:
+        codec.decompress(data[:-2] + ONE_MORE_COEFFICIENT + data[-2:])
+    except Exception as error:
+        return str(error).endswith(TOO_MANY_COEFFICIENTS)
+    return False
+
+
+def _encode(codec: ModuleType, pixels: bytes, width: int, height: int, ratio: float) -> bytes:
+    if ratio == 15:
+        return bytes(codec.compress(pixels, height, width, ratio))
+    # The wrapper ignores its ratio and always uses 15, so call the encoder beneath it.
+    import ctypes
+
+    output, length = ctypes.c_void_p(), ctypes.c_int()
+    bit_rate = ctypes.c_float(0.75 * 15 / ratio)  # NIST's nominal rates: 0.75 is 15:1, 2.25 is 5:1
+    if ctypes.CDLL(codec.__file__).wsq_encode_mem(
+        ctypes.byref(output), ctypes.byref(length), bit_rate, pixels, width, height, 8, 500, None
+    ):
+        os._exit(1)
+    return ctypes.string_at(output, length.value)
 
 
 if __name__ == "__main__":

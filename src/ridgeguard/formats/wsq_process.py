@@ -13,14 +13,17 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ridgeguard.errors import ImageError
+from ridgeguard.fingerprint import Pixels
 from ridgeguard.formats.wsq_helper import JOB
 
 if TYPE_CHECKING:
     from subprocess import Popen
 
 SECONDS = 10.0
-SECONDS_PER_PIXEL = 1e-6  # some forty times what decoding takes
+SECONDS_PER_PIXEL = 1e-6  # over ten times what decoding takes
 
 _idle: list["Popen[bytes]"] = []
 
@@ -29,7 +32,7 @@ def wsq_available() -> bool:
     return find_spec("_wsq") is not None
 
 
-def run(data: bytes, width: int, height: int, ratio: float = 0) -> bytes:
+def run(data: bytes, width: int, height: int, ratio: float = 0) -> Pixels:
     """Decode WSQ to pixels or, given a ratio, take pixels through WSQ and back."""
     seconds = SECONDS + SECONDS_PER_PIXEL * width * height
     helper = _take_helper()
@@ -50,9 +53,9 @@ def run(data: bytes, width: int, height: int, ratio: float = 0) -> bytes:
         raise ImageError(
             f"WSQ can't compress this image at {ratio:g}:1"
             if ratio
-            else "the WSQ image is damaged: the decoder failed on it"
+            else "the WSQ image is cut short or damaged: the decoder failed on it"
         )
-    return pixels
+    return np.frombuffer(pixels, np.uint8).reshape(height, width)
 
 
 def _take_helper() -> "Popen[bytes]":

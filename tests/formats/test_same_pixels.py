@@ -1,0 +1,146 @@
+import cv2
+import numpy as np
+import pytest
+from formats.samples import pgm, png, ridges, saved, tiff
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from ridgeguard.errors import ImageError
+from ridgeguard.fingerprint import Fingerprint
+from ridgeguard.formats import read
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+WIDENINGS = {
+    "x257": lambda p: p * 257,
+    "<<8": lambda p: p << 8,
+    "12 shifted": lambda p: p << 4,
+    "12 scaled": lambda p: np.rint(p * (4095 / 255)),
+    "10 shifted": lambda p: p << 2,
+    "10 scaled": lambda p: np.rint(p * (1023 / 255)),
+    "8 in 16": lambda p: p,
+}
+
+
+@pytest.fixture(params=[1, 5, 20], ids=["bright", "dark", "nearly black"])
+def pixels(request):
+    return ridges() // request.param
+
+
+def assert_reads_as(source, pixels, **options):
+    (found,) = read(source, **options)
+    assert found.pixels.dtype == np.uint8
+    assert found.ppi is None
+    np.testing.assert_array_equal(found.pixels, pixels)
+
+
+@pytest.mark.parametrize(
+    ("kind", "modes"),
+    [
+        ("PNG", "L P RGB RGBA LA"),
+        ("BMP", "L P RGB RGBA"),
+        ("TIFF", "L P RGB RGBA LA I F"),
+        ("JPEG2000", "L RGB RGBA LA"),
+        ("PPM", "L RGB"),
+    ],
+)
+def test_every_mode_in_every_lossless_container(pixels, kind, modes):
+    for mode in modes.split():
+        image = Image.fromarray(pixels).convert(mode)
+        if mode.endswith("A"):
+            image.putalpha(Image.fromarray(255 - pixels))
+        assert_reads_as(saved(image, kind, dpi=(300, 300)), pixels)
+        assert_reads_as(image, pixels)
+        assert_reads_as(np.asarray(image), pixels)
+
+
+@pytest.mark.parametrize("widening", WIDENINGS)
+def test_every_way_to_fill_16_bits(pixels, widening):
+    deep = WIDENINGS[widening](pixels.astype(np.uint16)).astype(np.uint16)
+    colour = np.dstack([deep] * 3)
+    for source in (
+        *(deep, deep.astype(">u2"), deep.astype(np.int32), colour, Image.fromarray(deep)),
+        *(saved(deep, kind) for kind in ("PNG", "TIFF", "JPEG2000")),
+        saved(deep, "TIFF", compression="tiff_lzw"),
+        *(tiff(deep, ">"), tiff(~deep, "<", photometric=0), tiff(~deep, ">", photometric=0)),
+        pgm(deep, 65535),
+        png(120, 100, np.dstack([deep, ~deep]).astype(">u2"), depth=16, colour=4),
+        *(cv2.imencode(suffix, colour)[1].tobytes() for suffix in (".png", ".tif")),
+        cv2.imencode(".jp2", colour, [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000])[1].tobytes(),
+    ):
+        assert_reads_as(source, pixels)
+    for order in "<>":
+        assert_reads_as(deep.astype(f"{order}u2").tobytes(), pixels, raw_size=(120, 100))
+
+
+@pytest.mark.parametrize("depth", [10, 12, 14, 16])
+def test_true_deep_samples_keep_their_top_bits(depth):
+    low = np.random.default_rng(0).integers(2 ** (depth - 8), size=(100, 120))
+    deep = (ridges().astype(int) << (depth - 8) | low).astype(np.uint16)
+    assert_reads_as(deep, ridges())
+    for order in "<>":
+        assert_reads_as(deep.astype(f"{order}u2").tobytes(), ridges(), raw_size=(120, 100))
+
+
+def test_a_stated_depth_settles_a_dark_print(pixels):
+    noisy = pixels.astype(np.uint16) << 4 | ridges(seed=1) >> 4
+    assert_reads_as(pgm(noisy, 4095), pixels)
+
+
+def test_shuffled_palette_with_transparency(pixels):
+    order = np.random.default_rng(0).permutation(256).astype(np.uint8)
+    image = Image.fromarray(np.argsort(order).astype(np.uint8)[pixels])
+    image.putpalette(np.repeat(order, 3).tobytes())
+    assert_reads_as(saved(image, "PNG", transparency=bytes(range(256))), pixels)
+
+
+def test_white_is_zero_text_pgm_and_raw(pixels):
+    assert_reads_as(tiff(~pixels, photometric=0), pixels)
+    assert_reads_as(b"P2 120 100 255 " + " ".join(map(str, pixels.flat)).encode(), pixels)
+    assert_reads_as(pixels.tobytes(), pixels, raw_size=(120, 100))
+    assert_reads_as(saved(pixels, "PNG"), pixels, raw_size=(7, 7))
+
+
+def test_arrays_of_any_type_and_layout(pixels):
+    for array in (
+        *((pixels / 255).astype(kind) for kind in ("f2", "f4", "f8")),
+        *(pixels.astype(kind) for kind in ("f4", "i2", "i8")),
+        np.asfortranarray(pixels),
+        pixels[..., None],
+    ):
+        assert_reads_as(array, pixels)
+
+
+def test_real_colour_is_the_same_from_a_file_and_an_array():
+    colour = np.dstack([ridges(seed=seed) for seed in range(3)])
+    expected = read(colour)[0].pixels
+    assert_reads_as(saved(colour, "PNG"), expected)
+    assert_reads_as(cv2.imencode(".png", colour[..., ::-1] * np.uint16(257))[1].tobytes(), expected)
+
+
+def test_a_fingerprint_keeps_its_facts_and_not_the_callers_buffer():
+    buffer = ridges()
+    (found,) = read(Fingerprint(buffer, 1000, 13))
+    buffer[:] = 0
+    assert (found.ppi, found.position) == (1000, 13)
+    np.testing.assert_array_equal(found.pixels, ridges())
+
+
+def test_tiff_pages_are_prints_but_thumbnails_are_not():
+    pages = [Image.fromarray(ridges(60 + seed, seed=seed)) for seed in range(3)]
+    pages[1].encoderinfo = {"tiffinfo": {254: 1}}
+    found = read(saved(pages[0], "TIFF", save_all=True, append_images=pages[1:]))
+    assert [each.pixels.tobytes() for each in found] == [pages[0].tobytes(), pages[2].tobytes()]
+
+
+def test_raw_of_the_wrong_size_says_both_sizes():
+    with pytest.raises(ImageError, match=r"10,000 bytes.*12,000"):
+        read(ridges().tobytes(), raw_size=(100, 100))
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.integers(0, 240), st.integers(8, 255), st.sampled_from(list(WIDENINGS)))
+def test_any_range_of_greys_survives_widening(darkest, span, widening):
+    levels = np.arange(darkest, min(darkest + span, 255) + 1, dtype=np.uint16)[None]
+    assert_reads_as(WIDENINGS[widening](levels).astype(np.uint16), levels)

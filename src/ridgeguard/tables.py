@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +29,7 @@ Headings = Mapping[str, Sequence[str]]
 
 def name_key(name: str) -> str:
     """Reduce a name to what matters in comparing it: not case, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def as_text(cell: str) -> str:
@@ -121,7 +122,7 @@ def _parse(path: Path, text: Iterator[str], required: Headings, optional: Headin
             continue
         table.lines.append(header_line + rows.line_num)
         if len(cells) < fewest_cells or any(cells[len(header) :]):
-            raise table.error(-1, f"{len(cells)} cells, but the header has {len(header)}")
+            raise table.error(-1, f"the header has {len(header)} cells, this row {len(cells)}")
         for name, place in places.items():
             table.columns[name].append(_unescaped(cells[place]) if place < len(cells) else "")
     if not table.lines:

@@ -71,3 +71,10 @@ def test_a_sensor_without_splits_is_used_only_when_named(load, caplog):
 def test_a_bad_row_is_named(load, row, message):
     with pytest.raises(DataError, match=f"line 3: .*{message}"):
         load(f"path,label,split,sensor\na/x.png,live,train,A\n{row}\n")
+
+
+def test_a_slip_in_typing_makes_no_new_sensor_or_subject(load):
+    full_width = "\uff24oor"
+    rows = f"a/x.png,live,{full_width}.,ANN\na/x.png,live,Door,Ann\na/y.png,live,Door,Ann\n"
+    samples = load("path,label,sensor,subject\n" + rows).samples
+    assert {(sample.sensor, sample.subject) for sample in samples} == {("Door", "Ann")}

@@ -6,7 +6,7 @@ from pathlib import Path, PureWindowsPath
 
 from ridgeguard.datasets.dataset import Dataset, Sample
 from ridgeguard.datasets.layout import Place, read_layout, read_root
-from ridgeguard.datasets.names import first_spellings, material_name, same_name, split_named
+from ridgeguard.datasets.names import material_name, same_name, split_named, usual_spellings
 from ridgeguard.errors import DataError
 from ridgeguard.files import StrPath
 from ridgeguard.formats import find_images
@@ -94,8 +94,9 @@ def _assemble(
     source: Path, root: Path, files: Sequence[Path], places: Sequence[Place], *, is_one_split: bool
 ) -> Dataset:
     root_folder, root_split = read_root(root)
-    sensors = first_spellings(place.sensor or root_folder.name for place in places)
-    materials = first_spellings(material_name(place.material) for place in places)
+    sensors = usual_spellings(place.sensor or root_folder.name for place in places)
+    materials = usual_spellings(material_name(place.material) for place in places)
+    subjects = usual_spellings((place.subject for place in places), str.casefold)
     samples = [
         Sample(
             path=file,
@@ -103,7 +104,7 @@ def _assemble(
             split=place.split or (root_split if is_one_split else None),
             is_live=bool(place.is_live),
             material=None if place.is_live else materials[material_name(place.material)],
-            subject=place.subject or file.relative_to(root).as_posix(),
+            subject=subjects[place.subject] or file.relative_to(root).as_posix(),
         )
         for file, place in zip(files, places, strict=True)
     ]

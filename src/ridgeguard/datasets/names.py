@@ -1,6 +1,7 @@
 """What the names of folders and files say about the prints in them."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -103,10 +104,10 @@ def material_key(name: str) -> str:
     return name_key(material_name(name))
 
 
-def first_spellings(names: Iterable[str], key: Callable[[str], str] = name_key) -> dict[str, str]:
-    """Map each name to the first one that has the same key."""
-    first: dict[str, str] = {}
-    return {name: first.setdefault(key(name), name) for name in dict.fromkeys(names)}
+def usual_spellings(names: Iterable[str], key: Callable[[str], str] = name_key) -> dict[str, str]:
+    """Map each name to the most frequent one that has the same key."""
+    usual: dict[str, str] = {}
+    return {name: usual.setdefault(key(name), name) for name, _ in Counter(names).most_common()}
 
 
 def subject_in(stem: str) -> str | None:

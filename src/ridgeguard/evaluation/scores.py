@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Iterable
 
-from ridgeguard.datasets.names import UNKNOWN_MATERIAL, first_spellings, material_key
+from ridgeguard.datasets.names import UNKNOWN_MATERIAL, material_key, usual_spellings
 from ridgeguard.evaluation.metrics import Trial
 from ridgeguard.files import StrPath, replacing
 from ridgeguard.tables import as_text, read_table
@@ -14,10 +14,10 @@ _OPTIONAL = {"claimed_id": ("subject",), "test_label": ("path",), "attack_type":
 
 
 def read_scores(path: StrPath, *, live_label: str | None = None) -> list[Trial]:
-    """Read a score file. Spellings of one material take the first that the file uses."""
+    """Read a score file. Spellings of one material take the one that the file uses most."""
     table = read_table(path, _REQUIRED, _OPTIONAL)
     subjects, labels, attacks = map(table.texts, _OPTIONAL)
-    materials = first_spellings(attacks, material_key)
+    materials = usual_spellings(attacks, material_key)
     classes, scores = table.labels("is_bonafide", live_label), table.numbers("score")
     rows = zip(labels, classes, attacks, scores, subjects, strict=True)
     return [

@@ -144,3 +144,17 @@ def test_raw_of_the_wrong_size_says_both_sizes():
 def test_any_range_of_greys_survives_widening(darkest, span, widening):
     levels = np.arange(darkest, min(darkest + span, 255) + 1, dtype=np.uint16)[None]
     assert_reads_as(WIDENINGS[widening](levels).astype(np.uint16), levels)
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_raw_byte_order_of_a_sensor_with_16_greys(order):
+    pixels = ridges() // 16 * 17
+    deep = (pixels.astype(np.uint16) << 4).astype(f"{order}u2")
+    assert_reads_as(deep.tobytes(), pixels, raw_size=(120, 100))
+
+
+def test_bmp_with_padded_rows_stored_either_way_up():
+    pixels = ridges(121)
+    data = saved(pixels, "BMP")
+    assert_reads_as(data, pixels)
+    assert_reads_as(data[:22] + (-100).to_bytes(4, "little", signed=True) + data[26:], pixels[::-1])

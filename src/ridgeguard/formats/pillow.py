@@ -81,7 +81,19 @@ def bmp_frames(data: bytes) -> Iterator[Frame]:
     from PIL.BmpImagePlugin import BmpImageFile
 
     with explained("BMP"):
-        yield image_frame(BmpImageFile(StrictFile(data)))
+        image = BmpImageFile(StrictFile(data))
+        codec, _, offset, layout = image.tile[0]
+
+    def view_rows() -> Pixels:
+        """Most scanners write plain grey rows, which need none of Pillow's three copies."""
+        assert isinstance(layout, tuple)
+        _, stride, direction = layout
+        with explained("BMP"):
+            rows = np.ndarray((image.height, image.width), np.uint8, data, offset, (stride, 1))
+        return rows[::direction]
+
+    plain = codec == "raw" and image.mode == "L" and data[28:30] == b"\x08\0"  # bits a pixel
+    yield Frame(image.width, image.height, view_rows) if plain else image_frame(image)
 
 
 def other_pnm_frames(data: bytes) -> Iterator[Frame]:

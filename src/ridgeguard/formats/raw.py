@@ -86,9 +86,14 @@ def _unpack_bits(data: bytes, count: int, depth: int) -> NDArray[Any]:
 
 
 def _decode_either_byte_order(data: bytes, width: int, height: int) -> Pixels:
-    """Nothing states the byte order, and the wrong one turns ridges into noise."""
+    """Nothing states the byte order, but the wrong one overflows 12 bits or looks like noise."""
     readings = (np.frombuffer(data, f"{order}u2").reshape(height, width) for order in "<>")
-    return to_grey(min(readings, key=lambda samples: (_roughness(samples), samples.max())))
+    return to_grey(min(readings, key=_implausibility))
+
+
+def _implausibility(samples: NDArray[Any]) -> tuple[bool, float, int]:
+    brightest = int(samples.max())
+    return brightest >= 2**12, _roughness(samples), brightest
 
 
 def _roughness(samples: NDArray[Any]) -> float:

@@ -1,1 +1,38 @@
-"""Tell a live finger from a fake one."""
+"""Tell a live finger from a fake one, also on a sensor that the model was not trained on."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ridgeguard.errors import RidgeguardError
+from ridgeguard.version import __version__
+
+if TYPE_CHECKING:
+    from ridgeguard.api import adapt, evaluate, export, train
+    from ridgeguard.detector import Detector, Result, Verdict
+    from ridgeguard.formats import read
+
+__all__ = [
+    "Detector",
+    "Result",
+    "RidgeguardError",
+    "Verdict",
+    "__version__",
+    "adapt",
+    "evaluate",
+    "export",
+    "read",
+    "train",
+]
+_HOMES = {
+    "api": ("adapt", "evaluate", "export", "train"),
+    "detector": ("Detector", "Result", "Verdict"),
+    "formats": ("read",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that a command loads only what it needs."""
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"ridgeguard.{home}"), name)
+    raise AttributeError(f"module 'ridgeguard' has no attribute {name!r}")

@@ -1,8 +1,8 @@
 """Labelled prints: loading them, splitting them and checking them."""
 
 from ridgeguard.datasets.dataset import Dataset, Sample
-from ridgeguard.datasets.integrity import Audit, audit, describe
-from ridgeguard.datasets.loading import load_dataset
+from ridgeguard.datasets.integrity import Audit, audit, describe, warn_of_corrupt
+from ridgeguard.datasets.loading import load_dataset, load_target
 from ridgeguard.datasets.names import UNKNOWN_MATERIAL, Split, same_name
 from ridgeguard.datasets.splitting import split_by_subject
 
@@ -15,6 +15,8 @@ __all__ = [
     "audit",
     "describe",
     "load_dataset",
+    "load_target",
     "same_name",
     "split_by_subject",
+    "warn_of_corrupt",
 ]

@@ -1,8 +1,8 @@
 """Finding corrupt and repeated images, and summing a data set up."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,9 @@ from typing import Any
 from ridgeguard.datasets.dataset import Dataset, Sample
 from ridgeguard.errors import DataError, ImageError
 from ridgeguard.formats import read
+from ridgeguard.parallel import map_in_threads
 
-_THREADS = 4
-_FILES_AT_ONCE = 256
+_log = logging.getLogger(__name__)
 _LEAKS_NAMED = 10
 
 
@@ -49,20 +49,44 @@ class Audit:
             heading = "identical images would make the results wrong; keep one copy of each:"
             raise DataError("\n  ".join([heading, *named]))
 
+    def readable(self, samples: Sequence[Sample]) -> list[Sample]:
+        """`samples` without the corrupt ones, which are named and counted."""
+        warn_of_corrupt({s.path: self.corrupt[s.path] for s in samples if s.path in self.corrupt})
+        return [sample for sample in samples if sample.path in self.digests]
+
+    def distinct(self, samples: Sequence[Sample]) -> list[Sample]:
+        """One readable sample for each image, so that no copy lands in validation."""
+        first = {tuple(self.digests[s.path]): s for s in self.readable(samples)[::-1]}
+        return sorted(first.values(), key=lambda sample: (sample.sensor, sample.path))
+
+    def digests_of(self, samples: Sequence[Sample]) -> frozenset[str]:
+        return frozenset(digest for sample in samples for digest in self.digests[sample.path])
+
+    def identify(self, samples: Sequence[Sample]) -> list[str]:
+        """Lines that change with the images or their labels, but not with where they are kept."""
+        return [
+            f"{s.sensor} {s.is_live} {s.material} {s.subject} {self.digests.get(s.path)}"
+            for s in samples
+        ]
+
+
+def warn_of_corrupt(corrupt: dict[Path, str]) -> None:
+    for path, reason in corrupt.items():
+        _log.warning("Can't read %s: %s", path, reason)
+    if corrupt:
+        _log.warning("Unreadable files: %d", len(corrupt))
+
 
 def audit(samples: Sequence[Sample]) -> Audit:
     """Decode every file once, keeping only digests."""
     paths = list(dict.fromkeys(sample.path for sample in samples))
     digests: dict[Path, list[str]] = {}
     corrupt: dict[Path, str] = {}
-    with ThreadPoolExecutor(_THREADS) as pool:
-        for start in range(0, len(paths), _FILES_AT_ONCE):
-            batch = paths[start : start + _FILES_AT_ONCE]
-            for path, outcome in zip(batch, pool.map(_digests_or_reason, batch), strict=True):
-                if isinstance(outcome, str):
-                    corrupt[path] = outcome
-                else:
-                    digests[path] = outcome
+    for path, outcome in zip(paths, map_in_threads(_digests_or_reason, paths), strict=True):
+        if isinstance(outcome, str):
+            corrupt[path] = outcome
+        else:
+            digests[path] = outcome
     holders: dict[str, list[Sample]] = {}
     for sample in samples:
         for digest in dict.fromkeys(digests.get(sample.path, ())):

@@ -2,11 +2,18 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 from ridgeguard.datasets.dataset import Dataset, Sample
 from ridgeguard.datasets.layout import Place, read_layout, read_root
-from ridgeguard.datasets.names import material_name, same_name, split_named, usual_spellings
+from ridgeguard.datasets.names import (
+    material_name,
+    read_folder,
+    same_name,
+    split_named,
+    usual_spellings,
+)
 from ridgeguard.errors import DataError
 from ridgeguard.files import StrPath
 from ridgeguard.formats import find_images
@@ -26,7 +33,18 @@ def load_dataset(path: StrPath, *, live_label: str | None = None) -> Dataset:
     return _load_manifest(source, live_label)
 
 
-def _load_folder(root: Path) -> Dataset:
+def load_target(path: StrPath, *, live_label: str | None = None) -> Dataset:
+    """Like `load_dataset`, but a folder that names no class holds live prints."""
+    source = _absolute(Path(path))
+    if not source.is_dir():
+        return load_dataset(source, live_label=live_label)
+    name = read_folder(source.name)
+    if name.is_live is False or name.may_be_spoof:
+        raise DataError(f"{source} is named as spoofs, and a target needs live prints")
+    return _load_folder(source, live_unless_told=True)
+
+
+def _load_folder(root: Path, *, live_unless_told: bool = False) -> Dataset:
     # Time_Series repeats CrossMatch's subjects and is no part of LivDet's protocol.
     files = [
         file
@@ -36,6 +54,8 @@ def _load_folder(root: Path) -> Dataset:
     if not files:
         raise DataError(f"{root} holds no images")
     places = read_layout(root, files)
+    if live_unless_told and all(place.is_live is None for place in places):
+        places = [replace(place, is_live=True) for place in places]
     for file, place in zip(files, places, strict=True):
         if place.is_live is None:
             raise DataError(

@@ -3,6 +3,7 @@
 from ridgeguard.formats.folders import find_images, is_junk
 from ridgeguard.formats.limits import MAX_BYTES, MAX_PIXELS, MAX_PRINTS
 from ridgeguard.formats.lossy import compress
+from ridgeguard.formats.raw import parse_size
 from ridgeguard.formats.reader import Source, read
 from ridgeguard.formats.wsq_process import wsq_available
 
@@ -14,6 +15,7 @@ __all__ = [
     "compress",
     "find_images",
     "is_junk",
+    "parse_size",
     "read",
     "wsq_available",
 ]

@@ -20,16 +20,17 @@ def is_junk(name: str) -> bool:
     return _is_clutter(name) or name.lower().endswith(NON_IMAGE_SUFFIXES)
 
 
-def find_images(folder: StrPath) -> Iterator[Path]:
+def find_images(folder: StrPath, *, go_on: bool = False) -> Iterator[Path]:
     """Every file under `folder` that isn't junk, depth first and by name within each folder.
 
     Links are followed, except back into a folder that is being walked. A folder that can't be
-    listed raises `DataError`, since its prints would otherwise go unchecked unnoticed.
+    listed raises `DataError`, since its prints would otherwise go unchecked unnoticed; with
+    `go_on`, that folder is yielded in their place.
     """
-    return _walk(Path(folder), frozenset())
+    return _walk(Path(folder), frozenset(), go_on)
 
 
-def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
+def _walk(folder: Path, ancestors: frozenset[Path], go_on: bool) -> Iterator[Path]:
     real = Path(os.path.realpath(folder))
     if real in ancestors:
         return
@@ -37,10 +38,13 @@ def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
         with os.scandir(folder) as entries:
             children = sorted((entry.name, _is_folder(entry)) for entry in entries)
     except OSError as error:
+        if go_on:
+            yield folder
+            return
         raise DataError(f"can't list the folder {folder}: {error.strerror}") from error
     for name, is_folder in children:
         if is_folder and not _is_clutter(name):
-            yield from _walk(folder / name, ancestors | {real})
+            yield from _walk(folder / name, ancestors | {real}, go_on)
         elif not is_junk(name):
             yield folder / name
 

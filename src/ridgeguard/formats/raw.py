@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ridgeguard.errors import ImageError
+from ridgeguard.errors import ImageError, SettingsError
 from ridgeguard.fingerprint import Pixels
 from ridgeguard.formats.frame import Frame
 from ridgeguard.formats.grey import from_stated_range, to_grey
@@ -101,3 +101,12 @@ def _roughness(samples: NDArray[Any]) -> float:
     values = samples[:: max(1, len(samples) // 256)].astype(np.float64).ravel()
     spread = values.std()
     return float(np.abs(np.diff(values)).mean() / spread) if spread else 0.0
+
+
+def parse_size(text: str | None) -> tuple[int, int] | None:
+    """Read `WIDTHxHEIGHT`."""
+    if text is None:
+        return None
+    if not (found := re.fullmatch(r"\s*([1-9]\d{0,5})\s*[xX,]\s*([1-9]\d{0,5})\s*", text)):
+        raise SettingsError(f"a raw size is written like 320x480, not {text!r}")
+    return int(found[1]), int(found[2])

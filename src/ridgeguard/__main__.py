@@ -1,0 +1,3 @@
+from ridgeguard.cli import main
+
+main()

@@ -1,0 +1,200 @@
+"""From a model and a few prints of new sensors to a model that knows them too."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ridgeguard import profiling
+from ridgeguard.adaptation import checks
+from ridgeguard.adaptation.targets import Sensor, enrol, source_sensors
+from ridgeguard.card import AdaptationRecord, Card, Check, Profile
+from ridgeguard.datasets import Sample, audit, split_by_subject
+from ridgeguard.detector import Detector
+from ridgeguard.errors import DataError, SettingsError, needs_extra
+from ridgeguard.model import Model, StoredNetwork
+from ridgeguard.runtime import Session
+from ridgeguard.settings import Settings
+
+if TYPE_CHECKING:
+    from ridgeguard.training.retrain import Example, Retrained
+
+_FULL_EVIDENCE = 1.5  # standard deviations
+_FEWEST_SPOOFS_TO_HOLD_OUT = 15
+_HELD_OUT = 0.3
+
+
+@dataclass(frozen=True)
+class Adapted:
+    """The model is not yet written, and may have failed its checks."""
+
+    model: Model
+    targets: list[Sensor]
+    examples: list["Example"]
+    finish: Callable[[], None]
+    """Removes the checkpoints."""
+
+    @property
+    def checks(self) -> list[Check]:
+        return self.model.card.adaptations[-1].checks
+
+
+def adapt_model(
+    model: Model,
+    targets: Sequence[Sequence[Sample]],
+    source: Sequence[Sample],
+    settings: Settings,
+    out: Path,
+    ppi: int | None = None,
+) -> Adapted:
+    """Each of `targets` is one sensor's prints. Checkpoints are kept beside `out`."""
+    how = settings.adaptation
+    _check_method(settings, has_source=bool(source))
+    given = [sample for group in targets for sample in group]
+    found = audit(given)
+    found.refuse_leaks()
+    groups = [found.distinct(group) for group in targets]
+    for group, own in zip(groups, targets, strict=True):
+        if not group:
+            raise DataError(f"none of the files of {own[0].sensor} can be read")
+    kept, sensors = enrol(model.card, groups, ppi)
+    used = [sample for _, samples in sensors for sample in samples]
+    digests, identity = found.digests_of(used), found.identify(used)
+
+    sources = source_sensors(model.card, source) if source else []
+    in_source = audit([sample for _, samples in sources for sample in samples])
+    sources = [(profile, in_source.distinct(samples)) for profile, samples in sources]
+    if how.method == "cyclegan":
+        digests |= in_source.digests_of([sample for _, own in sources for sample in own])
+        identity += [line for _, samples in sources for line in in_source.identify(samples)]
+
+    retrained: Retrained | None = None
+    held_out: set[Sample] = set()
+    if how.method != "calibrate":
+        with needs_extra("train"):
+            from ridgeguard.training.machine import Machine
+            from ridgeguard.training.retrain import retrain
+            from ridgeguard.training.run import Run
+        identity += [settings.model_dump_json(), *(str(profile.ppi) for profile, _ in sensors)]
+        run = Run(
+            out, [*identity, hashlib.sha256(model.networks[0].weights).hexdigest()], Machine()
+        )
+        held_out = {sample for _, own in sensors for sample in _validation(own, settings.seed)}
+        retrained = retrain(model.networks[0], sources, sensors, held_out, settings, run)
+
+    networks = [*model.networks, retrained.network] if retrained else model.networks
+    start = {
+        "origin": how.method,
+        "network": len(networks) - 1 if retrained else 0,
+        "valley_weight": _valley_weight(model.card, settings),
+    }
+    early = retrained.early if retrained else None
+    added = [
+        _with_threshold(p.model_copy(update=start), own, held_out, networks, early, settings)
+        for p, own in sensors
+    ]
+    adapted = _assemble(model.card, [*kept, *added], networks, model.digests | digests)
+    record = AdaptationRecord(
+        sensors=[profile.name for profile in added],
+        seed=settings.seed,
+        settings=how,
+        gan=settings.gan if how.method == "cyclegan" else None,
+        gan_losses=retrained.gan_losses if retrained else [],
+        checks=[
+            *(_check_examples(retrained, model.networks[0], settings) if retrained else []),
+            *(checks.keeps_its_prints(profile, added) for profile in kept),
+            *_check_verdicts(model, adapted, sources, sensors),
+            *(check for profile in added for check in checks.stops_its_spoofs(profile)),
+        ],
+    )
+    card = adapted.card.model_copy(update={"adaptations": [*model.card.adaptations, record]})
+    if retrained:
+        return Adapted(replace(adapted, card=card), sensors, retrained.examples, run.finish)
+    return Adapted(replace(adapted, card=card), sensors, [], lambda: None)
+
+
+def _check_method(settings: Settings, *, has_source: bool) -> None:
+    method = settings.adaptation.method
+    if method == "cyclegan" and not has_source:
+        raise SettingsError(
+            "cyclegan translates the prints that the model was trained on, and a model holds "
+            "no prints: give them with --source"
+        )
+    if method == "artefacts" and settings.preprocessing.kind == "region":
+        raise SettingsError(
+            "artefacts need a model that sees patches: use cyclegan or calibrate with this one"
+        )
+
+
+def _validation(samples: list[Sample], seed: int) -> list[Sample]:
+    if sum(not sample.is_live for sample in samples) < _FEWEST_SPOOFS_TO_HOLD_OUT:
+        return []
+    return split_by_subject(samples, _HELD_OUT, seed)[1]
+
+
+def _valley_weight(card: Card, settings: Settings) -> float:
+    """Specks in valleys count only as far as the source's real spoofs showed them."""
+    evidence = [p.valley_evidence or 0 for p in card.profiles if p.origin == "trained"]
+    trust = np.clip(np.mean(evidence) / _FULL_EVIDENCE, 0, 1)
+    return round(settings.adaptation.valley_weight * float(trust), 3)
+
+
+def _with_threshold(
+    profile: Profile,
+    samples: list[Sample],
+    held_out: set[Sample],
+    networks: list[StoredNetwork],
+    early: StoredNetwork | None,
+    settings: Settings,
+) -> Profile:
+    how = settings.preprocessing
+    validation = [sample for sample in samples if sample in held_out]
+    if validation and early:
+        # Real spoofs have taught this network what the valleys only hint at.
+        profile = profile.model_copy(update={"valley_weight": 0.0})
+        trials = profiling.logits_of(validation, Session(early.graph), profile, how)
+        threshold = profiling.trained_threshold(trials)
+        return profiling.validated(profile.model_copy(update={"threshold": threshold}), trials)
+    is_retrained = settings.adaptation.method != "calibrate"
+    if is_retrained and not settings.adaptation.calibrate:
+        return profile
+    trials = profiling.logits_of(samples, Session(networks[profile.network].graph), profile, how)
+    profile = profile.model_copy(update={"threshold": profiling.calibrated_threshold(trials)})
+    is_fair = not is_retrained and profile.spoof_prints >= _FEWEST_SPOOFS_TO_HOLD_OUT
+    return profiling.validated(profile, trials) if is_fair else profile
+
+
+def _assemble(
+    card: Card, profiles: list[Profile], networks: list[StoredNetwork], digests: frozenset[str]
+) -> Model:
+    """The model, without the networks of profiles that were replaced."""
+    needed = sorted({profile.network for profile in profiles})
+    profiles = [p.model_copy(update={"network": needed.index(p.network)}) for p in profiles]
+    card = card.model_copy(update={"profiles": profiles})
+    return Model(card, [networks[index] for index in needed], digests)
+
+
+def _check_examples(
+    retrained: "Retrained", source: StoredNetwork, settings: Settings
+) -> list[Check]:
+    # A network trained on bad translations would vouch for them, so the source's is asked.
+    judge = source if settings.adaptation.method == "cyclegan" else retrained.network
+    changed = [each for each in retrained.examples if each.after is not each.before]
+    return [
+        checks.spoofs_stay_spoofs(retrained.examples, Session(judge.graph)),
+        checks.ridges_are_kept(changed),
+        checks.is_not_checkered(changed),
+    ]
+
+
+def _check_verdicts(
+    before: Model, after: Model, sources: list[Sensor], targets: list[Sensor]
+) -> list[Check]:
+    old, new = Detector(before), Detector(after)
+    return [
+        *(checks.source_is_no_worse(old, new, samples) for _, samples in sources),
+        *(checks.accepts_its_live_prints(new, samples) for _, samples in targets),
+    ]

@@ -1,0 +1,1 @@
+"""Checking many files: folders, resumable output and LivDet's protocol."""

@@ -1,0 +1,96 @@
+"""What a model says about itself: its settings, its sensors and where it came from."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from ridgeguard.settings import Adaptation, Gan, Method, Ppi, Rate, Settings, Strict, Weight
+
+FORMAT_VERSION = 1
+APPEARANCE_FEATURES = 18
+
+
+class Look(Strict):
+    """A Gaussian over the appearance features of one sensor's prints."""
+
+    means: list[list[float]] = Field(min_length=1)
+    """As captured, then after each kind of lossy compression."""
+    whitening: list[list[float]]
+    limit: Rate
+    """The Mahalanobis distance up to which a print is this sensor's."""
+
+    @model_validator(mode="after")
+    def _has_every_feature(self) -> Self:
+        lengths = {len(self.whitening), *map(len, self.means + self.whitening)}
+        if lengths != {APPEARANCE_FEATURES}:
+            raise ValueError(f"a look has {APPEARANCE_FEATURES} features")
+        return self
+
+
+class Validation(Strict):
+    """Percent error on held-out subjects, before they joined the training."""
+
+    live: int
+    spoof: int
+    ace: float | None
+    apcer: float | None
+    bpcer: float | None
+    eer: float | None
+
+
+class Profile(Strict):
+    """All that is particular to one sensor."""
+
+    name: str
+    origin: Literal["trained"] | Method
+    ppi: Ppi
+    ppi_from: Literal["option", "container", "ridges"]
+    frames: list[tuple[int, int]] = Field(min_length=1)
+    look: Look
+    network: int = Field(default=0, ge=0)
+    threshold: float = 0
+    """On the logit scale; the score is 0.5 there."""
+    valley_weight: Weight = 0
+    valley_evidence: float | None = None
+    """How many standard deviations cleaner the valleys of live prints are than those of spoofs."""
+    live_prints: int
+    spoof_prints: int
+    validation: Validation | None = None
+    apcer: Literal["measured", "unmeasured"] = "unmeasured"
+
+
+class Check(Strict):
+    name: str
+    value: float
+    limit: float
+    passed: bool
+
+
+class GanLoss(Strict):
+    step: int
+    generator: float
+    discriminator: float
+    cycle: float
+
+
+class AdaptationRecord(Strict):
+    sensors: list[str]
+    seed: int
+    settings: Adaptation
+    gan: Gan | None = None
+    gan_losses: list[GanLoss] = []
+    checks: list[Check]
+
+
+class Card(Strict):
+    format_version: int = FORMAT_VERSION
+    made_with: str
+    simulated: bool
+    """Whether the network learnt from simulated spoofs alone, and so knows no real one."""
+    settings: Settings
+    profiles: list[Profile] = Field(min_length=1)
+    adaptations: list[AdaptationRecord] = []
+
+    @property
+    def failed_checks(self) -> list[Check]:
+        return [check for each in self.adaptations for check in each.checks if not check.passed]

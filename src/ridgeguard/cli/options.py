@@ -1,0 +1,38 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model from train or adapt.")]
+Data = Annotated[
+    Path, Argument(help="A folder with live and spoof subfolders, a LivDet root or a CSV manifest.")
+]
+ModelOut = Annotated[Path, Option("--out", help="The model file to write.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Sensor = Annotated[str | None, Option(help="Use only this sensor.")]
+AnySensor = Annotated[
+    bool,
+    Option(
+        "--any-sensor",
+        help="Also score prints from unknown sensors. For studies: most of their spoofs may pass.",
+    ),
+]
+Preset = Annotated[Literal["default", "paper"] | None, Option(help="The settings to start from.")]
+Config = Annotated[Path | None, Option(help="A TOML file of settings.")]
+Seed = Annotated[int | None, Option(help="The same seed gives the same model on a CPU.")]
+Ppi = Annotated[int | None, Option(help="The sensor's resolution; found from the prints if unset.")]
+LiveLabel = Annotated[
+    str | None, Option(help="Which label means live, in a file that uses 0 and 1.")
+]
+RawSize = Annotated[
+    str | None, Option(metavar="WxH", help="Width and height of headerless raw images.")
+]
+Device = Annotated[Literal["cpu", "cuda"], Option(help="Where to run the network.")]
+Ray = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on Ray: local, auto or a cluster's address.")
+]
+ShowPrints = Annotated[
+    bool, Option("--show-prints", help="Put pictures of real prints in the report.")
+]

@@ -1,0 +1,50 @@
+"""What the detector says about one print."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from ridgeguard.fingerprint import Floats
+
+
+class Verdict(StrEnum):
+    LIVE = "live"
+    SPOOF = "spoof"
+    UNDECIDED = "undecided"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class Result:
+    verdict: Verdict
+    score: float | None = None
+    """From 0 to 1, live from 0.5. None without a decision."""
+    reason: str | None = None
+    """Why there is no decision."""
+    sensor: str | None = None
+    """The sensor that the model recognised."""
+    path: str | None = None
+    index: int = 0
+    """Which print of its file this is."""
+    position: int | None = None
+    """The finger position, if the file states one."""
+    past_limits: bool = field(default=False, repr=False)
+    """Whether the error is that the input was too large."""
+    embedding: Floats | None = field(default=None, repr=False, compare=False)
+
+    def __bool__(self) -> bool:
+        """True only for `live`, so that `if detector.check(...)` lets no spoof in."""
+        return self.verdict is Verdict.LIVE
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in FIELDS} | {"verdict": str(self.verdict)}
+
+
+FIELDS = ("path", "verdict", "score", "reason", "sensor", "index", "position")
+_WORST_FIRST = (Verdict.ERROR, Verdict.SPOOF, Verdict.UNDECIDED, Verdict.LIVE)
+
+
+def least_live(results: Iterable[Result]) -> Result:
+    """The result that stands for a file of several prints: live only if all are."""
+    return min(results, key=lambda each: (_WORST_FIRST.index(each.verdict), each.score or 0))

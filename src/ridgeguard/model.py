@@ -1,0 +1,98 @@
+"""The model file: a zip of the card, each network as ONNX and as weights, and print digests."""
+
+import json
+import logging
+import zipfile
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from ridgeguard.card import FORMAT_VERSION, Card
+from ridgeguard.errors import ModelError
+from ridgeguard.files import StrPath, write_atomically
+from ridgeguard.settings import explain
+
+_log = logging.getLogger(__name__)
+_MOST_BYTES = 2**31
+
+
+@dataclass(frozen=True, repr=False)
+class StoredNetwork:
+    graph: bytes
+    """ONNX, for scoring."""
+    weights: bytes
+    """safetensors, for further training."""
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    card: Card
+    networks: list[StoredNetwork]
+    digests: frozenset[str]
+    """Of every print that shaped the model, so that `evaluate` can refuse them."""
+
+    def save(self, path: StrPath) -> None:
+        write_atomically(path, self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        entries = {
+            "card.json": self.card.model_dump_json(indent=1).encode(),
+            "digests.txt": "\n".join(sorted(self.digests)).encode(),
+        }
+        for index, network in enumerate(self.networks):
+            entries[f"network-{index}.onnx"] = network.graph
+            entries[f"network-{index}.safetensors"] = network.weights
+        file = BytesIO()
+        with zipfile.ZipFile(file, "w") as archive:
+            for name, content in entries.items():
+                archive.writestr(zipfile.ZipInfo(name), content)  # no date: same seed, same bytes
+        return file.getvalue()
+
+    @staticmethod
+    def load(path: StrPath) -> "Model":
+        if not Path(path).is_file():
+            raise ModelError(f"there is no model file {path}")
+        try:
+            with zipfile.ZipFile(path) as archive:
+                model = _unpack(archive)
+        except ModelError as error:
+            raise ModelError(f"{path} {error}") from None
+        except PermissionError as error:
+            raise ModelError(f"can't read the model {path}: permission denied") from error
+        except ValidationError as error:
+            raise ModelError(f"the card of the model {path} is invalid: {explain(error)}") from None
+        except Exception as error:  # zipfile raises many unrelated types on damage
+            raise ModelError(f"{path} is damaged, or is not a ridgeguard model: {error}") from error
+        if failed := model.card.failed_checks:
+            _log.warning("%s is unsafe, as it failed a check: %s", path, failed[0].name)
+        return model
+
+
+def looks_like_model(path: Path) -> bool:
+    if path.suffix.lower() == ".model":
+        return not path.is_dir()
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) == b"PK\3\4" and b"card.json" in file.read(64)
+
+
+def _unpack(archive: zipfile.ZipFile) -> Model:
+    if sum(entry.file_size for entry in archive.infolist()) > _MOST_BYTES:
+        raise ModelError("is larger than any model")
+    fields = json.loads(archive.read("card.json"))
+    if fields["format_version"] > FORMAT_VERSION:
+        raise ModelError(
+            f"is from a newer version of ridgeguard (format {fields['format_version']}; "
+            f"this one reads up to {FORMAT_VERSION}): upgrade ridgeguard"
+        )
+    card = Card.model_validate(fields)
+    networks = [
+        StoredNetwork(
+            archive.read(f"network-{index}.onnx"), archive.read(f"network-{index}.safetensors")
+        )
+        for index in range(1 + max(profile.network for profile in card.profiles))
+    ]
+    return Model(card, networks, frozenset(archive.read("digests.txt").decode().split()))

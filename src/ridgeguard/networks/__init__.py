@@ -1,0 +1,1 @@
+"""The torch modules: the classifier and the parts of a CycleGAN."""

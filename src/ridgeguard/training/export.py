@@ -1,0 +1,82 @@
+"""Between torch networks and their stored form."""
+
+import contextlib
+import logging
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+import onnx
+import safetensors.torch
+import torch
+
+from ridgeguard.errors import ModelError
+from ridgeguard.model import StoredNetwork
+from ridgeguard.networks.classifier import Classifier
+from ridgeguard.runtime import Session
+from ridgeguard.settings import Settings
+
+_PARITY = 1e-4
+_BATCH_SIZES = (1, 3, 8)
+
+
+def store_network(network: Classifier, settings: Settings) -> StoredNetwork:
+    """Export `network`, and make sure that ONNX Runtime gives its scores."""
+    network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+    side = settings.preprocessing.side
+    probes = np.random.default_rng(0).integers(0, 256, (max(_BATCH_SIZES), side, side), np.uint8)
+    with _quietly():
+        program = torch.onnx.export(
+            network,
+            (torch.from_numpy(probes[:2]),),
+            input_names=["images"],
+            output_names=["logits", "embeddings"],
+            dynamic_shapes=({0: "batch"},),
+            opset_version=18,
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    graph = _without_traces(program.model_proto).SerializeToString()
+    session = Session(graph)
+    for size in _BATCH_SIZES:
+        with torch.no_grad():
+            expected = network(torch.from_numpy(probes[:size]))[0].sigmoid()
+        gap = (torch.from_numpy(session.run(probes[:size])[0]).sigmoid() - expected).abs().max()
+        if gap > _PARITY:
+            raise ModelError(f"the exported network's scores differ from torch's by {gap:.1e}")
+    weights = {name: values.contiguous() for name, values in network.state_dict().items()}
+    return StoredNetwork(graph, safetensors.torch.save(weights))
+
+
+def restore_network(stored: StoredNetwork, settings: Settings) -> Classifier:
+    shape = settings.network.model_copy(update={"pretrained": False})
+    network = Classifier(shape, settings.preprocessing)
+    try:
+        network.load_state_dict(safetensors.torch.load(stored.weights))
+    except (RuntimeError, safetensors.SafetensorError) as error:
+        raise ModelError(f"the model's weights don't fit its card: {error}") from error
+    return network.eval()
+
+
+def _without_traces(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Stack traces hold this machine's paths."""
+    graph = model.graph
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+        part.ClearField("metadata_props")
+        part.ClearField("doc_string")
+    graph.ClearField("value_info")
+    return model
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporter warns about itself, which users can do nothing about."""
+    log = logging.getLogger("torch.onnx")
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        log.setLevel(level)

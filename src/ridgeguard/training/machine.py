@@ -1,0 +1,68 @@
+"""The device, and this process's place among those that torchrun started."""
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor, distributed, nn
+
+
+def _best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@dataclass(frozen=True)
+class Machine:
+    device: torch.device = field(default_factory=_best_device)
+    rank: int = 0
+    processes: int = 1
+
+    @property
+    def leads(self) -> bool:
+        """Whether this is the process that writes files."""
+        return self.rank == 0
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.device.type == "cuda"
+
+    def place(self, module: nn.Module) -> None:
+        module.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def send(self, values: Any) -> Tensor:
+        tensor = torch.as_tensor(values)
+        return tensor.pin_memory().to(self.device, non_blocking=True) if self.is_gpu else tensor
+
+    def mixed_precision(self, *, on_cpu: bool = False) -> AbstractContextManager[Any]:
+        """bfloat16 where the hardware has it. On a CPU it pays only for dense convolutions."""
+        if self.is_gpu:
+            enabled = torch.cuda.is_bf16_supported(including_emulation=False)
+        else:
+            enabled = on_cpu and torch.cpu._is_avx512_bf16_supported()
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=enabled)
+
+    def from_leader(self, value: Any) -> Any:
+        shared = [value]
+        if self.processes > 1:
+            distributed.broadcast_object_list(shared)
+        return shared[0]
+
+
+@contextmanager
+def joined() -> Iterator[Machine]:
+    """Join torchrun's other processes, if there are any."""
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "RANK" not in os.environ:
+        yield Machine()
+        return
+    device = _best_device()
+    if device.type == "cuda":
+        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+        torch.cuda.set_device(device)
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    try:
+        yield Machine(device, distributed.get_rank(), distributed.get_world_size())
+    finally:
+        distributed.destroy_process_group()

@@ -1,6 +1,6 @@
 """What a model says about itself: its settings, its sensors and where it came from."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -9,19 +9,22 @@ from ridgeguard.settings import Adaptation, Gan, Method, Ppi, Rate, Settings, St
 FORMAT_VERSION = 1
 APPEARANCE_FEATURES = 18
 
+Condition = Literal["captured", "jpeg", "wsq"]
+
 
 class Look(Strict):
     """A Gaussian over the appearance features of one sensor's prints."""
 
-    means: list[list[float]] = Field(min_length=1)
-    """As captured, then after each kind of lossy compression."""
+    condition: Condition
+    mean: list[float]
     whitening: list[list[float]]
     limit: Rate
     """The Mahalanobis distance up to which a print is this sensor's."""
+    threshold_shift: float = 0
 
     @model_validator(mode="after")
     def _has_every_feature(self) -> Self:
-        lengths = {len(self.whitening), *map(len, self.means + self.whitening)}
+        lengths = {len(self.mean), len(self.whitening), *map(len, self.whitening)}
         if lengths != {APPEARANCE_FEATURES}:
             raise ValueError(f"a look has {APPEARANCE_FEATURES} features")
         return self
@@ -46,7 +49,9 @@ class Profile(Strict):
     ppi: Ppi
     ppi_from: Literal["option", "container", "ridges"]
     frames: list[tuple[int, int]] = Field(min_length=1)
-    look: Look
+    usual_area_mm2: Rate
+    looks: list[Look] = Field(min_length=1)
+    """As captured, then after each kind of lossy compression."""
     network: int = Field(default=0, ge=0)
     threshold: float = 0
     """On the logit scale; the score is 0.5 there."""
@@ -90,6 +95,10 @@ class Card(Strict):
     settings: Settings
     profiles: list[Profile] = Field(min_length=1)
     adaptations: list[AdaptationRecord] = []
+
+    def summary(self) -> dict[str, Any]:
+        """Ready for JSON, without the matrices."""
+        return self.model_dump(mode="json", exclude={"profiles": {"__all__": {"looks"}}})
 
     @property
     def failed_checks(self) -> list[Check]:

@@ -51,6 +51,11 @@ class Model:
         return file.getvalue()
 
     @staticmethod
+    def from_bytes(content: bytes) -> "Model":
+        with zipfile.ZipFile(BytesIO(content)) as archive:
+            return _unpack(archive)
+
+    @staticmethod
     def load(path: StrPath) -> "Model":
         if not Path(path).is_file():
             raise ModelError(f"there is no model file {path}")

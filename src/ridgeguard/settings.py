@@ -18,7 +18,8 @@ Count = Annotated[int, Field(ge=1)]
 Rate = Annotated[float, Field(gt=0)]
 Weight = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, lt=1)]
-Ppi = Annotated[int, Field(ge=150, le=4000)]
+LEAST_PPI, MOST_PPI = 150, 4000
+Ppi = Annotated[int, Field(ge=LEAST_PPI, le=MOST_PPI)]
 
 
 class Strict(BaseModel):
@@ -56,7 +57,7 @@ class Network(Strict):
 
 
 class Training(Strict):
-    epochs: Count = 16
+    epochs: Count = 24
     least_epoch_size: Count = 1600
     batch_size: int = Field(default=32, ge=2)
     learning_rate: Rate = 2.5e-3
@@ -80,7 +81,7 @@ class Gan(Strict):
     filters: Count = 16
     blocks: Count = 3
     crop: int = Field(default=64, ge=32, multiple_of=4)
-    steps: Count = 1000
+    steps: Count = 500
     batch_size: Count = 4
     learning_rate: Rate = 2e-4
     loss: Literal["log", "least-squares"] = "least-squares"

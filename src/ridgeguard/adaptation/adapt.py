@@ -155,16 +155,10 @@ def _with_threshold(
     if validation and early:
         # Real spoofs have taught this network what the valleys only hint at.
         profile = profile.model_copy(update={"valley_weight": 0.0})
-        trials = profiling.logits_of(validation, Session(early.graph), profile, how)
-        threshold = profiling.trained_threshold(trials)
-        return profiling.validated(profile.model_copy(update={"threshold": threshold}), trials)
-    is_retrained = settings.adaptation.method != "calibrate"
-    if is_retrained and not settings.adaptation.calibrate:
+        return profiling.validated(profile, validation, Session(early.graph), how)
+    if settings.adaptation.method != "calibrate" and not settings.adaptation.calibrate:
         return profile
-    trials = profiling.logits_of(samples, Session(networks[profile.network].graph), profile, how)
-    profile = profile.model_copy(update={"threshold": profiling.calibrated_threshold(trials)})
-    is_fair = not is_retrained and profile.spoof_prints >= _FEWEST_SPOOFS_TO_HOLD_OUT
-    return profiling.validated(profile, trials) if is_fair else profile
+    return profiling.calibrated(profile, samples, Session(networks[profile.network].graph), how)
 
 
 def _assemble(

@@ -53,12 +53,14 @@ def is_not_checkered(examples: Sequence["Example"]) -> Check:
 
 def keeps_its_prints(earlier: Profile, added: Sequence[Profile]) -> Check:
     """Earlier sensors keep their network and threshold, so only misrecognition can hurt them."""
-    look = earlier.look
+    look = earlier.looks[0]
     noise = np.random.default_rng(0).standard_normal((_DRAWS, len(look.whitening)))
-    draws = look.means[0] + noise @ np.linalg.inv(look.whitening)
-    own = Gauge(look)
-    rivals = [Gauge(each.look) for each in added if set(each.frames) & set(earlier.frames)]
-    taken = np.mean([any(rival(draw) < own(draw) for rival in rivals) for draw in draws])
+    draws = look.mean + noise @ np.linalg.inv(look.whitening)
+    own = Gauge(earlier.looks)
+    rivals = [Gauge(each.looks) for each in added if set(each.frames) & set(earlier.frames)]
+    taken = np.mean(
+        [any(rival.distance(draw) < own.distance(draw) for rival in rivals) for draw in draws]
+    )
     name = f"{earlier.name} is not mistaken for a new sensor (%)"
     return _at_most(name, 100 * float(taken), _MOST_ACE_LOST)
 

@@ -49,6 +49,7 @@ def _options(
 
 
 def main() -> None:
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # its images are too small to share out
     log = logging.getLogger("ridgeguard")
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)

@@ -77,7 +77,7 @@ def inspect(
     objects: list[dict[str, Any]]
     if looks_like_model(path):
         card = Model.load(path).card
-        objects = [card.model_dump(mode="json", exclude={"profiles": {"__all__": {"look"}}})]
+        objects = [card.summary()]
         if not as_json:
             display.show_card(path, card)
     elif path.is_dir() or path.suffix.lower() in (".csv", ".tsv", ".txt"):

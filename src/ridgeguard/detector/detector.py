@@ -104,7 +104,9 @@ class Detector:
         if (profile := match.profile) is None:
             return Judgement(replace(undecided, reason=match.reason), match)
         how = self.card.settings.preprocessing
-        reading = read_print(self.session(profile.network), match.view, profile, how)
+        reading = read_print(
+            self.session(profile.network), match.view, profile, match.threshold, how
+        )
         sensor = profile.name if match.is_known else None
         if reading.margin >= 0 and match.reason:
             return Judgement(replace(undecided, reason=match.reason, sensor=sensor), match, reading)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ridgeguard.card import Card, Profile
-from ridgeguard.detector.scoring import Reading, margins
+from ridgeguard.detector.scoring import Reading, logits
 from ridgeguard.detector.sensors import Match
 from ridgeguard.fingerprint import Floats, Pixels
 from ridgeguard.preprocess import patches
@@ -43,7 +43,9 @@ def draw(
             used = _boxes(view, view.centres(reading.patches), how)
             boxes = _boxes(view, view.centres(_HEAT_PATCHES), how)
             images = view.inputs(how, 0, _HEAT_PATCHES)
-            heat, _ = margins(session(match.profile.network), images, match.profile)
+            heat = (
+                logits(session(match.profile.network), images, match.profile)[0] - match.threshold
+            )
         outlined = grey.copy()
         for left, top, wide, high in _zoomed(used, zoom):
             cv2.rectangle(outlined, (left, top), (left + wide, top + high), _BOX, 2)
@@ -78,7 +80,7 @@ def _occlusions(
     for image, (row, column) in zip(images[1:], cells, strict=True):
         part = image[row * step : (row + 1) * step, column * step : (column + 1) * step]
         part[:] = part.mean()
-    values, _ = margins(session, images, profile)
+    values, _ = logits(session, images, profile)
     effects = values[0] - values[1:]
     boxes = [(left + column * wide, top + row * high, wide, high) for row, column in cells]
     return boxes, 3 * effects / (np.abs(effects).max() + 1e-6)

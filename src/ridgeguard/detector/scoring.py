@@ -29,26 +29,30 @@ class Reading:
         return score if self.margin >= 0 else min(score, math.nextafter(0.5, 0))
 
 
-def margins(session: Session, images: Pixels, profile: Profile) -> tuple[Floats, Floats]:
-    """The margin and the embedding of each image."""
-    logits, embeddings = session.run(images)
+def most_inputs(how: Preprocessing) -> int:
+    return 1 if how.kind == "region" else how.most_patches
+
+
+def logits(session: Session, images: Pixels, profile: Profile) -> tuple[Floats, Floats]:
+    """The logit and the embedding of each image."""
+    values, embeddings = session.run(images)
     if profile.valley_weight:
-        logits = logits + profile.valley_weight * valley_cleanness(images)
-    return logits - profile.threshold, embeddings
+        values = values + profile.valley_weight * valley_cleanness(images)
+    return values, embeddings
 
 
 def read_print(
-    session: Session, view: View, profile: Profile, how: Preprocessing, *, in_full: bool = False
+    session: Session, view: View, profile: Profile, threshold: float, how: Preprocessing
 ) -> Reading:
     """Look at a few patches, and double them for as long as the print is unclear."""
-    most = 1 if how.kind == "region" else how.most_patches
+    most = most_inputs(how)
     clear = _CLEAR_MARGIN + _VALLEY_NOISE * profile.valley_weight
     total, seen = 0.0, 0
     embedding = np.zeros(1, np.float32)
-    while seen < most and (in_full or not seen or abs(total) < clear * math.sqrt(seen)):
+    while seen < most and abs(total) <= clear * math.sqrt(seen):
         stop = min(most, max(how.first_patches, 2 * seen))
-        values, embeddings = margins(session, view.inputs(how, seen, stop), profile)
-        total += float(values.sum())
+        values, embeddings = logits(session, view.inputs(how, seen, stop), profile)
+        total += float((values - threshold).sum())
         embedding = embedding + embeddings.sum(axis=0)
         seen = stop
     return Reading(total / seen, seen, embedding / np.float32(seen))

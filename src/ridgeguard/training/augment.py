@@ -5,9 +5,11 @@ import numpy as np
 from numpy.random import Generator
 
 from ridgeguard.fingerprint import Floats
+from ridgeguard.formats import compress, wsq_available
 from ridgeguard.preprocess.patches import windows
 from ridgeguard.training.store import Prepared
 
+_JPEG_SHARE, _WSQ_SHARE = 0.1, 0.12
 _JITTER = 4  # half a mask cell
 _MOST_ZOOM = 0.2  # as a natural logarithm
 
@@ -45,6 +47,17 @@ def through_other_optics(image: Floats, rng: Generator) -> Floats:
     if rng.random() < 0.5:
         unit = unit + rng.standard_normal(unit.shape, np.float32) * rng.uniform(0, 0.03)
     return np.asarray(low + unit * span, np.float32)
+
+
+def maybe_compressed(image: Floats, rng: Generator) -> Floats:
+    """Deployed systems compress, which removes the finest cues from both classes."""
+    chance = rng.random()
+    if chance >= _JPEG_SHARE + _WSQ_SHARE:
+        return image
+    pixels = image.round().clip(0, 255).astype(np.uint8)
+    if chance < _WSQ_SHARE and wsq_available():
+        return compress(pixels, "wsq", rng.uniform(8, 16)).astype(np.float32)
+    return compress(pixels, "jpeg", rng.uniform(60, 95)).astype(np.float32)
 
 
 def rotated_and_zoomed(image: Floats, rng: Generator) -> Floats:

@@ -65,5 +65,5 @@ class Batches:
         if kind == "texture":
             if rng.random() < domain.other_optics_share:
                 image = augment.through_other_optics(image, rng)
-            return augment.turned(image, rng)
+            return augment.maybe_compressed(augment.turned(image, rng), rng)
         return image

@@ -1,13 +1,26 @@
 """The device, and this process's place among those that torchrun started."""
 
+import ctypes
 import os
+import platform
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor, distributed, nn
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+@cache
+def keep_freed_memory() -> None:
+    """glibc hands large blocks back after every step, which halves the speed of training."""
+    if platform.libc_ver()[0] == "glibc":
+        for parameter in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(parameter, 2**30)
 
 
 def _best_device() -> torch.device:
@@ -30,6 +43,7 @@ class Machine:
         return self.device.type == "cuda"
 
     def place(self, module: nn.Module) -> None:
+        keep_freed_memory()
         module.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def send(self, values: Any) -> Tensor:

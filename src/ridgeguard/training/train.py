@@ -52,7 +52,15 @@ def train_model(
         return None
     if early:
         session = Session(store_network(early, settings).graph)
-        profiles = [_validated(each, validation, session, settings) for each in profiles]
+        profiles = [
+            profiling.validated(
+                each,
+                [s for s in sensors[each.name] if s in held_out],
+                session,
+                settings.preprocessing,
+            )
+            for each in profiles
+        ]
     card = Card(
         made_with=__version__,
         simulated=all(is_simulated(sample.path) for sample in samples if not sample.is_live),
@@ -78,12 +86,3 @@ def _domain(
             "then add this one with `ridgeguard adapt`"
         )
     return domain
-
-
-def _validated(
-    profile: Profile, validation: list[Sample], session: Session, settings: Settings
-) -> Profile:
-    own = [sample for sample in validation if sample.sensor == profile.name]
-    trials = profiling.logits_of(own, session, profile, settings.preprocessing)
-    threshold = profiling.trained_threshold(trials)
-    return profiling.validated(profile.model_copy(update={"threshold": threshold}), trials)

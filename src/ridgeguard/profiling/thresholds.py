@@ -1,0 +1,110 @@
+"""Setting a sensor's threshold, never from testing prints."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ridgeguard.card import Condition, Profile, Validation
+from ridgeguard.datasets import Sample
+from ridgeguard.detector.scoring import logits, most_inputs
+from ridgeguard.evaluation.metrics import Trial, compute_metrics
+from ridgeguard.parallel import map_in_threads
+from ridgeguard.preprocess.valleys import valley_cleanness
+from ridgeguard.profiling.looks import under
+from ridgeguard.profiling.survey import FEWEST_SPOOFS, spaced, views_of
+from ridgeguard.runtime import Session
+from ridgeguard.settings import Preprocessing
+
+_LIVE_SPREADS = 1.9  # about 3% of a normal distribution lies further below its mean
+_TRAINED_THRESHOLDS = (0.0, 0.5)
+_PRINTS_COMPRESSED = 100
+_SPOOFS_GAIN_MORE = 1.5
+
+
+@dataclass(frozen=True)
+class _Logits:
+    trials: list[Trial]
+    live: np.ndarray
+    spoof: np.ndarray
+    live_cleanness: float
+
+
+def validated(
+    profile: Profile, held_out: Sequence[Sample], session: Session, how: Preprocessing
+) -> Profile:
+    """For a network that learnt from this sensor's spoofs, with the figures of `held_out`.
+
+    The threshold goes midway between the classes, within narrow bounds: few subjects say little.
+    """
+    found = _measure(held_out, session, profile, how)
+    threshold = 0.0
+    if len(found.live) and len(found.spoof):
+        middle = (np.median(found.live) + np.median(found.spoof)) / 2
+        threshold = float(np.clip(middle, *_TRAINED_THRESHOLDS))
+    return _with_figures(profile.model_copy(update={"threshold": threshold}), found.trials)
+
+
+def calibrated(
+    profile: Profile, samples: Sequence[Sample], session: Session, how: Preprocessing
+) -> Profile:
+    """For a network that knows this sensor by few spoofs or none."""
+    captured = _measure(samples, session, profile, how)
+    threshold = _under_the_live(captured)
+    some = spaced(samples, _PRINTS_COMPRESSED)
+    base = captured if len(some) == len(samples) else _measure(some, session, profile, how)
+    looks = [profile.looks[0]]
+    for look in profile.looks[1:]:
+        found = _measure(some, session, profile, how, look.condition)
+        shift = _under_the_live(found) - _under_the_live(base)
+        if len(found.spoof) < FEWEST_SPOOFS:
+            # Compression wipes specks out of valleys, and spoofs have more to lose.
+            wiped = max(found.live_cleanness - base.live_cleanness, 0)
+            shift += _SPOOFS_GAIN_MORE * profile.valley_weight * wiped
+        looks.append(look.model_copy(update={"threshold_shift": shift}))
+    profile = profile.model_copy(update={"threshold": threshold, "looks": looks})
+    # Only the source's network has seen none of these prints.
+    is_fair = profile.origin == "calibrate" and len(captured.spoof) >= FEWEST_SPOOFS
+    return _with_figures(profile, captured.trials) if is_fair else profile
+
+
+def _under_the_live(found: _Logits) -> float:
+    """Just under the live prints or, given enough spoofs, as many spreads from each class."""
+    live, spoof = found.live, found.spoof
+    if len(spoof) < FEWEST_SPOOFS:
+        return float(live.mean() - _LIVE_SPREADS * live.std())
+    share = (live.std() + 1e-3) / (live.std() + spoof.std() + 2e-3)
+    return float(live.mean() - share * max(live.mean() - spoof.mean(), 0))
+
+
+def _measure(
+    samples: Sequence[Sample],
+    session: Session,
+    profile: Profile,
+    how: Preprocessing,
+    condition: Condition = "captured",
+) -> _Logits:
+    def measure(sample: Sample) -> list[tuple[Trial, float]]:
+        measured = []
+        for view in views_of(sample, profile.ppi):
+            images = under(view, condition).inputs(how, 0, most_inputs(how))
+            logit = float(logits(session, images, profile)[0].mean())
+            trial = Trial("", sample.is_live, sample.material, logit)
+            measured.append((trial, float(valley_cleanness(images).mean())))
+        return measured
+
+    found = [each for some in map_in_threads(measure, samples) for each in some]
+    trials = [trial for trial, _ in found]
+    live, spoof = ([t.score for t in trials if t.is_live is is_live] for is_live in (True, False))
+    cleanness = sum(value for trial, value in found if trial.is_live) / max(len(live), 1)
+    return _Logits(trials, np.array(live), np.array(spoof), cleanness)
+
+
+def _with_figures(profile: Profile, trials: Sequence[Trial]) -> Profile:
+    if not trials:
+        return profile
+    metrics = compute_metrics(trials, profile.threshold)
+    figures = metrics.model_dump(include={"ace", "apcer", "bpcer", "eer"})
+    validation = Validation(live=metrics.counts.live, spoof=metrics.counts.spoof, **figures)
+    apcer = "unmeasured" if metrics.apcer is None else "measured"
+    return profile.model_copy(update={"validation": validation, "apcer": apcer})

@@ -83,7 +83,7 @@ class AdaptationRecord(Strict):
     seed: int
     settings: Adaptation
     gan: Gan | None = None
-    gan_losses: list[GanLoss] = []
+    gan_losses: list[GanLoss] = Field(default_factory=list)
     checks: list[Check]
 
 
@@ -94,7 +94,7 @@ class Card(Strict):
     """Whether the network learnt from simulated spoofs alone, and so knows no real one."""
     settings: Settings
     profiles: list[Profile] = Field(min_length=1)
-    adaptations: list[AdaptationRecord] = []
+    adaptations: list[AdaptationRecord] = Field(default_factory=list)
 
     def summary(self) -> dict[str, Any]:
         """Ready for JSON, without the matrices."""

@@ -1,6 +1,7 @@
 """Writing files so that a kill never leaves one half-written."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,6 +31,11 @@ def write_atomically(path: StrPath, content: bytes | str) -> None:
         partial.write_bytes(
             content.encode(errors="backslashreplace") if isinstance(content, str) else content
         )
+
+
+def file_name(text: str) -> str:
+    """Part of a file's name, safe on any system."""
+    return re.sub(r"[^\w-]", "_", text)[:50]
 
 
 def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:

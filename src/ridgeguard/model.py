@@ -33,6 +33,11 @@ class Model:
     digests: frozenset[str]
     """Of every print that shaped the model, so that `evaluate` can refuse them."""
 
+    def before_adaptation(self) -> "Model":
+        trained = [profile for profile in self.card.profiles if profile.origin == "trained"]
+        card = self.card.model_copy(update={"profiles": trained, "adaptations": []})
+        return Model(card, self.networks[:1], self.digests)
+
     def save(self, path: StrPath) -> None:
         write_atomically(path, self.to_bytes())
 
@@ -56,7 +61,7 @@ class Model:
             return _unpack(archive)
 
     @staticmethod
-    def load(path: StrPath) -> "Model":
+    def load(path: StrPath, *, warn: bool = True) -> "Model":
         if not Path(path).is_file():
             raise ModelError(f"there is no model file {path}")
         try:
@@ -70,7 +75,7 @@ class Model:
             raise ModelError(f"the card of the model {path} is invalid: {explain(error)}") from None
         except Exception as error:  # zipfile raises many unrelated types on damage
             raise ModelError(f"{path} is damaged, or is not a ridgeguard model: {error}") from error
-        if failed := model.card.failed_checks:
+        if warn and (failed := model.card.failed_checks):
             _log.warning("%s is unsafe, as it failed a check: %s", path, failed[0].name)
         return model
 

@@ -49,8 +49,13 @@ def adapt_model(
     settings: Settings,
     out: Path,
     ppi: int | None = None,
+    *,
+    are_new: bool = False,
 ) -> Adapted:
-    """Each of `targets` is one sensor's prints. Checkpoints are kept beside `out`."""
+    """Each of `targets` is one sensor's prints. Checkpoints are kept beside `out`.
+
+    With `are_new`, a target counts as a new sensor even if it looks like a known one.
+    """
     how = settings.adaptation
     _check_method(settings, has_source=bool(source))
     given = [sample for group in targets for sample in group]
@@ -60,7 +65,7 @@ def adapt_model(
     for group, own in zip(groups, targets, strict=True):
         if not group:
             raise DataError(f"none of the files of {own[0].sensor} can be read")
-    kept, sensors = enrol(model.card, groups, ppi)
+    kept, sensors = enrol(model.card, groups, ppi, are_new=are_new)
     used = [sample for _, samples in sensors for sample in samples]
     digests, identity = found.digests_of(used), found.identify(used)
 

@@ -1,17 +1,17 @@
 """Before-and-after pictures of an adaptation. They show prints, so they are personal data."""
 
-import re
-
 import numpy as np
 
 from ridgeguard.adaptation.adapt import Adapted
 from ridgeguard.datasets import Sample
 from ridgeguard.detector import Detector
 from ridgeguard.detector.pictures import titled
+from ridgeguard.files import file_name
 from ridgeguard.fingerprint import Pixels
 from ridgeguard.model import Model
 from ridgeguard.preprocess.patches import resize
 
+TRAINING_IMAGES = "training-images.png"
 _COLUMNS = 8
 _TILE = 160
 
@@ -31,15 +31,14 @@ def draw_pictures(before: Model, adapted: Adapted) -> dict[str, Pixels]:
             ]
             for each in shown
         ]
-        pictures["training-images.png"] = np.hstack([np.vstack(column) for column in tiles])
+        pictures[TRAINING_IMAGES] = np.hstack([np.vstack(column) for column in tiles])
     detectors = {
         "before": Detector(before, any_sensor=True),
         "after": Detector(adapted.model, any_sensor=True),
     }
     for number, (profile, samples) in enumerate(adapted.targets, 1):
-        name = re.sub(r"[^\w-]", "_", profile.name)[:60]
         if (picture := _heat_maps(detectors, samples)) is not None:
-            pictures[f"sensor-{number}-{name}.png"] = picture
+            pictures[f"sensor-{number}-{file_name(profile.name)}.png"] = picture
     return pictures
 
 

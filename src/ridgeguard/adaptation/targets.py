@@ -21,14 +21,15 @@ Sensor = tuple[Profile, list[Sample]]
 
 
 def enrol(
-    card: Card, groups: Sequence[Sequence[Sample]], ppi: int | None
+    card: Card, groups: Sequence[Sequence[Sample]], ppi: int | None, *, are_new: bool
 ) -> tuple[list[Profile], list[Sensor]]:
     """The profiles that stay, and a new one for each group, under a name of its own."""
     kept = list(card.profiles)
     targets: list[Sensor] = []
     for group in groups:
         profile = profiling.survey(group, ppi)
-        known = _recognised_as([*kept, *(each for each, _ in targets)], group)
+        others = [*kept, *(each for each, _ in targets)]
+        known = None if are_new else _recognised_as(others, group)
         if known and known not in kept:
             raise DataError(
                 f"the targets {known.name} and {profile.name} look like one sensor: "

@@ -3,7 +3,6 @@
 import hashlib
 import itertools
 import os
-import re
 import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -13,7 +12,7 @@ from pathlib import Path
 from ridgeguard.detector import Detector, Result, Verdict
 from ridgeguard.detector.detector import RawSize
 from ridgeguard.detector.pictures import to_png
-from ridgeguard.files import write_atomically
+from ridgeguard.files import file_name, write_atomically
 from ridgeguard.formats import find_images
 from ridgeguard.model import Model
 from ridgeguard.parallel import map_in_threads
@@ -95,5 +94,5 @@ def _check(detector: Detector, job: Job, file: str) -> list[Result]:
 
 def _picture_name(file: str, result: Result) -> str:
     """Unique, as one name occurs in many folders."""
-    stem = re.sub(r"[^\w-]", "_", Path(file).stem)[:50]
+    stem = file_name(Path(file).stem)
     return f"{stem}-{hashlib.sha256(os.fsencode(file)).hexdigest()[:8]}-{result.index}.png"

@@ -45,7 +45,7 @@ def show_card(path: Path, card: Card) -> None:
             each.origin,
             f"{each.ppi} ({each.ppi_from})",
             f"{each.live_prints} / {each.spoof_prints}",
-            percent(each.validation and each.validation.ace),
+            percent(each.validation.ace if each.validation else None),
             percent(each.validation.apcer) if each.validation else each.apcer,
         ]
         for each in card.profiles

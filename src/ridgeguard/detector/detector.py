@@ -82,8 +82,8 @@ class Detector:
         from ridgeguard.detector.pictures import draw
 
         return [
-            (each.result, each.match and draw(each.match, each.reading, self.session, self.card))
-            for each in self.judge_all(source, raw_size)
+            (j.result, draw(j.match, j.reading, self.session, self.card) if j.match else None)
+            for j in self.judge_all(source, raw_size)
         ]
 
     def judge_all(self, source: Source, raw_size: RawSize = None) -> list[Judgement]:
@@ -107,14 +107,13 @@ class Detector:
         reading = read_print(
             self.session(profile.network), match.view, profile, match.threshold, how
         )
-        sensor = profile.name if match.is_known else None
         if reading.margin >= 0 and match.reason:
-            return Judgement(replace(undecided, reason=match.reason, sensor=sensor), match, reading)
+            return Judgement(replace(undecided, reason=match.reason), match, reading)
         result = replace(
             undecided,
             verdict=Verdict.LIVE if reading.margin >= 0 else Verdict.SPOOF,
             score=reading.score,
-            sensor=sensor,
+            sensor=profile.name if match.is_known else None,
             embedding=reading.embedding,
         )
         return Judgement(result, match, reading)

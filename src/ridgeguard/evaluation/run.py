@@ -29,10 +29,10 @@ class Scored:
 class Evaluation(Metrics):
     """The rates over all prints, and what they were computed from."""
 
-    by_sensor: dict[str, Metrics] = {}
-    undecided: dict[str, int] = {}
+    by_sensor: dict[str, Metrics]
+    undecided: dict[str, int]
     """How many prints had each reason for no decision."""
-    unreadable: dict[str, str] = {}
+    unreadable: dict[str, str]
 
 
 def score_samples(detector: Detector, samples: Sequence[Sample]) -> list[Scored]:

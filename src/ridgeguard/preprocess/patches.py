@@ -11,7 +11,7 @@ _NEARLY_BEST_COVER = 0.95
 
 
 def candidate_centres(found: Segmentation, side: int) -> Floats:
-    """The x and y, in image pixels, of each cell where a patch is about as full of ridges as any."""
+    """The x and y, in pixels, of each cell where a patch is about as full of ridges as any."""
     cells = round(side / WORKING_PPI * CELLS_PER_INCH) | 1
     cover = cv2.boxFilter(
         found.mask, cv2.CV_32F, (cells, cells), normalize=False, borderType=cv2.BORDER_CONSTANT

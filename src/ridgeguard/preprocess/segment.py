@@ -44,8 +44,8 @@ def segment(pixels: Pixels, ppi: float) -> Segmentation:
     level = max(_FAINTEST_RIDGES, _SHARE_OF_STRONGEST * float(cv2.blur(contrast, (5, 5)).max()))
     mask = (contrast > level).astype(np.uint8)
     # Closing fills smudges and creases; opening drops the lines that frames and padding leave.
-    mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
-    mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)).astype(np.uint8)
+    closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    mask = cv2.morphologyEx(closed, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)).astype(np.uint8)
     return Segmentation(mask, (width / columns, height / rows), _coherence(reduced, mask))
 
 

@@ -54,7 +54,7 @@ def _average_along_ridges(grey: np.ndarray) -> np.ndarray:
             cv2.remap(
                 grey,
                 cv2.scaleAdd(direction, signed, grid),
-                None,  # type: ignore[call-overload]
+                None,
                 cv2.INTER_LINEAR,
                 borderMode=cv2.BORDER_REPLICATE,
             )

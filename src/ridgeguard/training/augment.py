@@ -29,7 +29,7 @@ def draw_window(prepared: Prepared, side: int, rng: Generator, *, zoom: bool = F
 
 def turned(image: Floats, rng: Generator) -> Floats:
     """One of the square's eight symmetries."""
-    image = np.rot90(image, rng.integers(4))
+    image = np.rot90(image, int(rng.integers(4)))
     return np.ascontiguousarray(image[::-1] if rng.random() < 0.5 else image)
 
 

@@ -56,7 +56,7 @@ class Batches:
         kind = self._settings.training.augmentation
         is_made = not is_live and rng.random() < domain.artefact_share
         prints = domain.live if is_live or is_made else domain.spoof
-        prepared = self._store.get(prints[rng.integers(len(prints))])
+        prepared = self._store.get(prints[int(rng.integers(len(prints)))])
         image = augment.draw_window(prepared, self._store.how.side, rng, zoom=kind == "texture")
         if is_made:
             image = with_artefacts(image, rng)

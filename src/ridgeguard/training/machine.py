@@ -16,11 +16,16 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 @cache
-def keep_freed_memory() -> None:
+def _keep_freed_memory() -> None:
     """glibc hands large blocks back after every step, which halves the speed of training."""
     if platform.libc_ver()[0] == "glibc":
         for parameter in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(parameter, 2**30)
+
+
+def use_one_thread() -> None:
+    """Sums depend on the number of threads, so this gives one result however work is shared."""
+    torch.set_num_threads(1)
 
 
 def _best_device() -> torch.device:
@@ -43,7 +48,7 @@ class Machine:
         return self.device.type == "cuda"
 
     def place(self, module: nn.Module) -> None:
-        keep_freed_memory()
+        _keep_freed_memory()
         module.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def send(self, values: Any) -> Tensor:

@@ -1,0 +1,51 @@
+import pytest
+from helpers import write_prints
+from hypothesis import settings
+
+import ridgeguard
+from ridgeguard.simulate import write_tree
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tree(tmp_path_factory):
+    return write_tree(tmp_path_factory.mktemp("tree"), per_class=24)
+
+
+@pytest.fixture(scope="session")
+def model(tree, tmp_path_factory):
+    """Trained on SimA."""
+    path = tmp_path_factory.mktemp("models") / "source.model"
+    ridgeguard.train(tree, path, sensor="SimA", epochs=5)
+    return path
+
+
+@pytest.fixture(scope="session")
+def detector(model):
+    return ridgeguard.Detector.load(model)
+
+
+@pytest.fixture(scope="session")
+def targets(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("targets")
+    return {name: write_prints(folder / name, name, 20)[0].parent for name in ("SimB", "SimC")}
+
+
+@pytest.fixture(scope="session")
+def adapted(model, targets, tree):
+    """Adapted to SimB and SimC."""
+    path = model.with_name("adapted.model")
+    ridgeguard.adapt(model, list(targets.values()), path, source=tree)
+    return path
+
+
+@pytest.fixture(scope="session")
+def live(tree):
+    return sorted((tree / "Testing/SimA/Live").iterdir())
+
+
+@pytest.fixture(scope="session")
+def spoofs(tree):
+    return sorted((tree / "Testing/SimA/Fake/Latex").iterdir())

@@ -44,11 +44,7 @@ def train(
     with needs_extra("train"):
         from ridgeguard.training.train import train_model
     sensors = {sample.sensor for sample in samples}
-    files = {sample.path for sample in samples}
-    tests = [s for s in dataset.samples if s.path not in files or s.split == "test"]
-    found = audit(
-        [*samples, *(s for s in tests if s.sensor in sensors and not dataset.is_one_split)]
-    )
+    found = audit([s for s in dataset.samples if dataset.sensor_is_guessed or s.sensor in sensors])
     found.refuse_leaks()
     model = train_model(samples, found, settings, Path(out), ppi)
     return Detector(model) if model else None

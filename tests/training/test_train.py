@@ -11,11 +11,15 @@ import torch
 from helpers import QUICK, kill_when, run, wait_until, write_prints
 
 import ridgeguard
+from ridgeguard.datasets import load_dataset
 from ridgeguard.errors import DataError, SettingsError
 from ridgeguard.model import Model
 from ridgeguard.preprocess.view import View
 from ridgeguard.runtime import Session
+from ridgeguard.settings import make_settings
+from ridgeguard.training.batches import Batches, Domain
 from ridgeguard.training.export import restore_network
+from ridgeguard.training.store import PrintStore
 
 TWO_STAGES = "[training]\nleast_epoch_size = 960\nbatch_size = 8\n"
 
@@ -104,12 +108,22 @@ def test_two_processes_train_and_resume(tree, tmp_path, config, live):
     assert ridgeguard.Detector.load(out).check(live[0]).sensor == "SimA"
 
 
+def test_each_process_gets_both_classes_of_one_batch(tree):
+    settings = make_settings()
+    with PrintStore(settings.preprocessing) as store:
+        prints = store.add_all(load_dataset(tree).select("train", "SimA"), 500)
+        batches = Batches(store, [Domain.of(prints, 0.3)], settings)
+        shares = [batches.at(7, rank, 2) for rank in range(2)]
+        assert np.array_equal(np.concatenate([images for images, _ in shares]), batches.at(7)[0])
+    assert [labels.mean() for _, labels in shares] == [0.5, 0.5]
+
+
 def test_several_sensors_from_a_manifest_with_a_corrupt_file(tree, tmp_path, caplog):
     (tmp_path / "cut.png").write_bytes(b"\x89PNG")
-    rows = ["Path;Label;Sensor", "cut.png;live;SimA"]
+    rows = ["Path;Label;Sensor;Split", "cut.png;live;SimA;train"]
     for sensor in ("SimA", "SimD"):
         for path in (tree / "Training" / sensor).rglob("*.png"):
-            rows.append(f"{path};{'Real' if 'Live' in path.parts else 'FAKE'};{sensor}")
+            rows.append(f"{path};{'Real' if 'Live' in path.parts else 'FAKE'};{sensor};train")
     (tmp_path / "prints.csv").write_text("\n".join(rows))
     detector = ridgeguard.train(tmp_path / "prints.csv", tmp_path / "m.model", config=QUICK)
     assert "cut.png" in caplog.text

@@ -29,7 +29,7 @@ class ResultsFile:
         if suffix not in (".csv", ".jsonl", ".json", ".ndjson"):
             raise SettingsError(f"the results file must end in .csv or .jsonl, unlike {path}")
         check_output(path)
-        self._path, self._identity = path, identity
+        self._path, self._identity = path, hashlib.sha256(identity).digest()
         self._journal_path = path.with_name(f".{path.name}.journal")
         self._line, self._header = (csv_line, CSV_HEADER) if suffix == ".csv" else (json_line, "")
         self.earlier: Counter[Verdict] = Counter()

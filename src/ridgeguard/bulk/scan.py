@@ -37,9 +37,7 @@ class Job:
 
     def identity(self) -> bytes:
         """Changes with anything that would change a result."""
-        digest = hashlib.sha256(self.model.to_bytes())
-        digest.update(repr((self.any_sensor, self.raw_size)).encode())
-        return digest.digest()
+        return self.model.to_bytes() + repr((self.any_sensor, self.raw_size)).encode()
 
 
 def files_in(paths: Iterable[str], leave_out: Path | None = None) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """The commands that judge prints."""
 
-import hashlib
 import logging
 import sys
 from collections import Counter
@@ -49,7 +48,7 @@ def check(
         from ridgeguard.bulk.output import ResultsFile
         from ridgeguard.progress import count
 
-        identity = hashlib.sha256(job.identity() + ascii((paths, Path.cwd())).encode()).digest()
+        identity = job.identity() + ascii((paths, Path.cwd())).encode()
         with ResultsFile(out, identity) as file:
             verdicts += file.earlier
             for results in count(scan(job, file.still_to_do(files), ray), "Files checked"):
@@ -102,5 +101,5 @@ def serve(
 ) -> None:
     """Serve verdicts over HTTP."""
     with needs_extra("serve"):
-        from ridgeguard.service import run_service
+        from ridgeguard.service.server import run_service
     run_service(model, host, port, token, workers, queue, max_bytes, device)

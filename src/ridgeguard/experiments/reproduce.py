@@ -30,7 +30,7 @@ BUDGETS: dict[str, dict[str, dict[str, Any]]] = {
     "small": {
         "default": {"training": {"epochs": 8}, "gan": {"steps": 150}},
         "paper": {
-            "training": {"epochs": 4},
+            "training": {"epochs": 3},
             "adaptation": {"epochs": 1},
             "gan": {"filters": 16, "blocks": 3, "crop": 96, "steps": 400},
         },

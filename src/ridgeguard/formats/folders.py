@@ -13,6 +13,7 @@ NON_IMAGE_SUFFIXES = (
     *(".csv", ".tsv", ".xls", ".xlsx", ".json", ".jsonl", ".toml", ".yaml", ".yml", ".ini"),
     *(".model", ".onnx", ".py", ".sh", ".zip", ".tar", ".gz", ".7z", ".rar"),
 )
+_OURS = (".model.run", ".model.pictures")
 
 
 def is_junk(name: str) -> bool:
@@ -57,4 +58,4 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
 
 
 def _is_clutter(name: str) -> bool:
-    return name.startswith(".") or name.lower() in JUNK_NAMES
+    return name.startswith(".") or name.lower() in JUNK_NAMES or name.endswith(_OURS)

@@ -23,6 +23,8 @@ class Segmentation:
     """Width and height of a cell in the image's own pixels."""
     coherence: float
     """How parallel the texture inside the mask runs: near 0 for noise, near 1 for stripes."""
+    slope: float
+    """How far its gradients all point one way: near 0 for ridges, near 1 for an edge."""
 
     @property
     def area_mm2(self) -> float:
@@ -46,18 +48,20 @@ def segment(pixels: Pixels, ppi: float) -> Segmentation:
     # Closing fills smudges and creases; opening drops the lines that frames and padding leave.
     closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
     mask = cv2.morphologyEx(closed, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)).astype(np.uint8)
-    return Segmentation(mask, (width / columns, height / rows), _coherence(reduced, mask))
+    return Segmentation(mask, (width / columns, height / rows), *_flow(reduced, mask))
 
 
-def _coherence(reduced: np.ndarray, mask: Pixels) -> float:
+def _flow(reduced: np.ndarray, mask: Pixels) -> tuple[float, float]:
     x, y, columns, rows = cv2.boundingRect(mask)
     if not columns:
-        return 0.0
+        return 0.0, 0.0
     box = reduced[y * _CELL : (y + rows) * _CELL, x * _CELL : (x + columns) * _CELL]
     dx, dy = cv2.Scharr(box, cv2.CV_32F, 1, 0), cv2.Scharr(box, cv2.CV_32F, 0, 1)
-    xx, yy, xy = (
+    xx, yy, xy, mean_x, mean_y = (
         cv2.blur(cv2.resize(product, (columns, rows), interpolation=cv2.INTER_AREA), (5, 5))
-        for product in (dx * dx, dy * dy, dx * dy)
+        for product in (dx * dx, dy * dy, dx * dy, dx, dy)
     )
-    coherence = cv2.magnitude(xx - yy, 2 * xy) / (xx + yy + 1e-3)
-    return float(cv2.mean(coherence, mask[y : y + rows, x : x + columns])[0])
+    energy, inside = xx + yy + 1e-3, mask[y : y + rows, x : x + columns]
+    coherence = cv2.magnitude(xx - yy, 2 * xy) / energy
+    slope = cv2.magnitude(mean_x, mean_y) / np.sqrt(energy)
+    return float(cv2.mean(coherence, inside)[0]), float(cv2.mean(slope, inside)[0])

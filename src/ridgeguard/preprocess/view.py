@@ -18,6 +18,7 @@ _FINGERTIP_MM2, _TWO_FINGERS_MM = 70, 26
 _LEAST_RIDGES_MM2, _LEAST_RIDGES_FOR_LIVE_MM2 = 8, 20
 # Noise reaches 0.1 and blurred noise 0.25; poor spoofs go down to 0.14 and live prints to 0.24.
 _LEAST_COHERENCE, _LEAST_COHERENCE_FOR_LIVE, _STRIPES = 0.13, 0.25, 0.97
+_EDGES = 0.25  # real prints stay under 0.2
 _PATCH_FOR_COVER = 64
 
 
@@ -41,7 +42,7 @@ class View:
             return "no ridges were found"
         if self._shows_several_fingers():
             return SEVERAL_FINGERS
-        if not _LEAST_COHERENCE < self.found.coherence < _STRIPES:
+        if self.found.slope > _EDGES or not _LEAST_COHERENCE < self.found.coherence < _STRIPES:
             return "the texture is not that of ridges"
         return None
 

@@ -16,7 +16,9 @@ from ridgeguard.profiling.survey import FEWEST_SPOOFS, spaced, views_of
 from ridgeguard.runtime import Session
 from ridgeguard.settings import Preprocessing
 
-_LIVE_SPREADS = 1.9  # about 3% of a normal distribution lies further below its mean
+_LIVE_SPREADS = 1.8  # about 4% of a normal distribution lies further below its mean
+# The spread of a few prints is a poor estimate, and one odd print would let many spoofs in.
+_LEAST_SPREAD, _LEAST_SPREAD_OF_VALLEYS, _MOST_SPREAD = 0.3, 0.35, 1.5
 _TRAINED_THRESHOLDS = (0.0, 0.5)
 _PRINTS_COMPRESSED = 100
 _SPOOFS_GAIN_MORE = 1.5
@@ -50,13 +52,15 @@ def calibrated(
 ) -> Profile:
     """For a network that knows this sensor by few spoofs or none."""
     captured = _measure(samples, session, profile, how)
-    threshold = _under_the_live(captured)
+    least = _LEAST_SPREAD + _LEAST_SPREAD_OF_VALLEYS * profile.valley_weight
+    spreads = least, max(least, _MOST_SPREAD) if how.kind == "patches" else np.inf
+    threshold = _under_the_live(captured, spreads)
     some = spaced(samples, _PRINTS_COMPRESSED)
     base = captured if len(some) == len(samples) else _measure(some, session, profile, how)
     looks = [profile.looks[0]]
     for look in profile.looks[1:]:
         found = _measure(some, session, profile, how, look.condition)
-        shift = _under_the_live(found) - _under_the_live(base)
+        shift = _under_the_live(found, spreads) - _under_the_live(base, spreads)
         if len(found.spoof) < FEWEST_SPOOFS:
             # Compression wipes specks out of valleys, and spoofs have more to lose.
             wiped = max(found.live_cleanness - base.live_cleanness, 0)
@@ -68,11 +72,11 @@ def calibrated(
     return _with_figures(profile, captured.trials) if is_fair else profile
 
 
-def _under_the_live(found: _Logits) -> float:
+def _under_the_live(found: _Logits, spreads: tuple[float, float]) -> float:
     """Just under the live prints or, given enough spoofs, as many spreads from each class."""
     live, spoof = found.live, found.spoof
     if len(spoof) < FEWEST_SPOOFS:
-        return float(live.mean() - _LIVE_SPREADS * live.std())
+        return float(live.mean() - _LIVE_SPREADS * np.clip(live.std(), *spreads))
     share = (live.std() + 1e-3) / (live.std() + spoof.std() + 2e-3)
     return float(live.mean() - share * max(live.mean() - spoof.mean(), 0))
 

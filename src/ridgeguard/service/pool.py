@@ -10,9 +10,9 @@ from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator
 from typing import Any
 
-from ridgeguard.bulk import worker
 from ridgeguard.model import Model
 from ridgeguard.runtime import Device
+from ridgeguard.service import worker
 
 _log = logging.getLogger(__name__)
 _SECONDS_A_FILE = 60

@@ -38,7 +38,9 @@ class Batches:
     def at(self, step: int, rank: int = 0, processes: int = 1) -> tuple[Pixels, Floats]:
         """One process's share of a step's images, and how live each is."""
         size = self._settings.training.batch_size
-        drawn = [self._example(step * size + index) for index in range(rank, size, processes)]
+        # Consecutive images, since the classes alternate and batch norm must see both.
+        share = range(size * rank // processes, size * (rank + 1) // processes)
+        drawn = [self._example(step * size + index) for index in share]
         images = np.rint([image for image, _ in drawn]).clip(0, 255).astype(np.uint8)
         return images, np.array([label for _, label in drawn], np.float32)
 

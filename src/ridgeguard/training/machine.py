@@ -49,6 +49,7 @@ class Machine:
 
     def place(self, module: nn.Module) -> None:
         _keep_freed_memory()
+        torch.backends.cudnn.benchmark = True  # shapes repeat from step to step
         module.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def send(self, values: Any) -> Tensor:

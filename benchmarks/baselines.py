@@ -1,0 +1,78 @@
+"""The paper's pipeline as an ordinary user would write it, in eager PyTorch and ONNX Runtime.
+
+Run as a script, it checks files or a folder from a cold start: baselines.py WEIGHTS PATH
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import nn
+from torch.nn import functional
+
+from ridgeguard.networks.classifier import Classifier
+from ridgeguard.networks.cyclegan import Discriminator, Generator
+from ridgeguard.preprocess.region import region
+from ridgeguard.settings import make_settings
+
+PAPER = make_settings("paper", {"network": {"pretrained": False}})  # weights don't change speed
+BATCH = 25
+
+
+def paper_network():
+    return Classifier(PAPER.network, PAPER.preprocessing).eval()
+
+
+def decode(path):
+    return np.asarray(Image.open(path).convert("L"))
+
+
+def regions(images):
+    return np.stack([region(pixels, PAPER.preprocessing.side) for pixels in images])
+
+
+def eager_scores(network, images):
+    with torch.inference_mode():
+        return network(torch.from_numpy(regions(images)))[0].sigmoid().tolist()
+
+
+def plain_gan_step(how):
+    """A function that takes one CycleGAN step, one pass for each image, in float32."""
+    forth, back = (Generator(how.filters, how.blocks, keeps_input=False) for _ in range(2))
+    critics = nn.ModuleList([Discriminator(how.filters) for _ in range(2)])
+    first, second = (
+        torch.optim.Adam(module.parameters(), how.learning_rate, (0.5, 0.999))
+        for module in (nn.ModuleList([forth, back]), critics)
+    )
+
+    def loss(logits, label):
+        return functional.binary_cross_entropy_with_logits(logits, torch.full_like(logits, label))
+
+    def step(source, target):
+        fakes = forth(source), back(target)
+        cycle = functional.l1_loss(back(fakes[0]), source)
+        cycle = cycle + functional.l1_loss(forth(fakes[1]), target)
+        critics.requires_grad_(False)
+        first.zero_grad()
+        (loss(critics[0](fakes[0]), 1) + loss(critics[1](fakes[1]), 1) + 10 * cycle).backward()
+        first.step()
+        critics.requires_grad_(True)
+        second.zero_grad()
+        for critic, real, fake in zip(critics, (target, source), fakes, strict=True):
+            ((loss(critic(real), 1) + loss(critic(fake.detach()), 0)) / 2).backward()
+        second.step()
+
+    return step
+
+
+if __name__ == "__main__":
+    network, path = paper_network(), Path(sys.argv[2])
+    network.load_state_dict(torch.load(sys.argv[1]))
+    files = sorted(path.rglob("*.png")) if path.is_dir() else [path]
+    size = int(sys.argv[3]) if len(sys.argv) > 3 else BATCH
+    for start in range(0, len(files), size):
+        batch = files[start : start + size]
+        for file, score in zip(batch, eager_scores(network, map(decode, batch)), strict=True):
+            print(file, score)

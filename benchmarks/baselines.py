@@ -4,6 +4,7 @@ Run as a script, it checks files or a folder from a cold start: baselines.py WEI
 """
 
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +14,13 @@ from torch import nn
 from torch.nn import functional
 
 from ridgeguard.networks.classifier import Classifier
-from ridgeguard.networks.cyclegan import Discriminator, Generator
+from ridgeguard.networks.cyclegan import Discriminator, Generator, InstanceNorm
 from ridgeguard.preprocess.region import region
 from ridgeguard.settings import make_settings
 
 PAPER = make_settings("paper", {"network": {"pretrained": False}})  # weights don't change speed
 BATCH = 25
+warnings.filterwarnings("ignore", "input's size at dim=1")  # unused without affine weights
 
 
 def paper_network():
@@ -42,6 +44,11 @@ def plain_gan_step(how):
     """A function that takes one CycleGAN step, one pass for each image, in float32."""
     forth, back = (Generator(how.filters, how.blocks, keeps_input=False) for _ in range(2))
     critics = nn.ModuleList([Discriminator(how.filters) for _ in range(2)])
+    for network in (forth, back, critics):
+        for parent in list(network.modules()):
+            for name, child in parent.named_children():
+                if isinstance(child, InstanceNorm):
+                    setattr(parent, name, nn.InstanceNorm2d(0))
     first, second = (
         torch.optim.Adam(module.parameters(), how.learning_rate, (0.5, 0.999))
         for module in (nn.ModuleList([forth, back]), critics)

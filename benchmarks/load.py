@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from processes import post, serving
+from processes import megabytes, post, serving
 
 from ridgeguard import Detector
 from ridgeguard.formats import find_images
@@ -68,8 +68,7 @@ def main():
         ]
         for _ in range(6):
             time.sleep(arguments.seconds / 6)
-            family = server, *server.children(recursive=True)
-            memory.append(round(sum(each.memory_info().rss for each in family) / 2**20))
+            memory.append(round(megabytes(server)))
         log = [entry for each in clients for entry in each.result()]
     print(f"Every answer was the request's own or a refusal. Megabytes over time: {memory}")
     for status, count in sorted(Counter(status for status, _ in log).items()):

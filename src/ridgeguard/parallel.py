@@ -1,11 +1,12 @@
 """Doing work side by side while results stay in order and memory stays flat."""
 
 import os
+import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ridgeguard.errors import RidgeguardError
 
@@ -13,6 +14,7 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _MOST_THREADS = 8  # beyond this the interpreter lock is the limit
+_work: list[Callable[[Any], Any]] = []  # in a worker process, what it does: sent only once
 
 
 def usable_cores() -> int:
@@ -54,20 +56,26 @@ def map_in_processes(
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    with ProcessPoolExecutor(processes, get_context("spawn"), _end_with_parent) as pool:
+    with ProcessPoolExecutor(processes, get_context("spawn"), _start_worker, (work,)) as pool:
         try:
-            yield from pool.map(work, items)
+            yield from in_order(lambda item: pool.submit(_work_on, item), items, 4 * processes)
         except BrokenExecutor as error:
-            raise RidgeguardError("a worker process was killed, perhaps for memory") from error
+            raise RidgeguardError("a worker process crashed or was killed") from error
 
 
-def _end_with_parent() -> None:
-    """Otherwise a killed run would leave its workers behind."""
+def _start_worker(work: Callable[[Any], Any]) -> None:
     from multiprocessing import parent_process
 
-    def watch() -> None:
+    def end_with_parent() -> None:
+        """Otherwise a killed run would leave its workers behind."""
         if parent := parent_process():
             parent.join()
             os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # no traceback from every worker
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    _work.append(work)
+
+
+def _work_on(item: object) -> Any:
+    return _work[0](item)

@@ -156,14 +156,14 @@ def _with_threshold(
     settings: Settings,
 ) -> Profile:
     how = settings.preprocessing
-    validation = [sample for sample in samples if sample in held_out]
-    if validation and early:
+    session = Session(networks[profile.network].graph)
+    if early and not held_out.isdisjoint(samples):
         # Real spoofs have taught this network what the valleys only hint at.
         profile = profile.model_copy(update={"valley_weight": 0.0})
-        return profiling.validated(profile, validation, Session(early.graph), how)
+        return profiling.fitted(profile, samples, held_out, Session(early.graph), session, how)
     if settings.adaptation.method != "calibrate" and not settings.adaptation.calibrate:
         return profile
-    return profiling.calibrated(profile, samples, Session(networks[profile.network].graph), how)
+    return profiling.calibrated(profile, samples, session, how)
 
 
 def _assemble(

@@ -9,17 +9,20 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from ridgeguard import cluster
 from ridgeguard.detector import Detector, Result, Verdict
 from ridgeguard.detector.detector import RawSize
 from ridgeguard.detector.pictures import to_png
 from ridgeguard.files import file_name, write_atomically
 from ridgeguard.formats import find_images
 from ridgeguard.model import Model
-from ridgeguard.parallel import map_in_threads
+from ridgeguard.parallel import map_in_processes, map_in_threads, usable_cores
 from ridgeguard.runtime import Device
 
 _FILES_A_TASK = 64
-_detectors: dict[str, Detector] = {}  # a Ray worker's, kept between its tasks
+_FILES_WORTH_PROCESSES = 1000  # they start slower than threads, but share no interpreter lock
+_MOST_PROCESSES = 32
+_detectors: dict[str, Detector] = {}  # a worker's, kept between its tasks
 
 
 @dataclass(frozen=True)
@@ -54,16 +57,19 @@ def files_in(paths: Iterable[str], leave_out: Path | None = None) -> Iterator[st
 
 
 def scan(job: Job, files: Iterable[str], ray: str | None = None) -> Iterator[list[Result]]:
-    if ray is None:
-        yield from map_in_threads(partial(_check, job.detector(), job), files)
-        return
-    from ridgeguard import cluster
-
     waiting = iter(files)
+    first = list(itertools.islice(waiting, _FILES_WORTH_PROCESSES))
+    waiting = itertools.chain(first, waiting)
     chunks = iter(lambda: list(itertools.islice(waiting, _FILES_A_TASK)), [])
-    with cluster.connected(ray):
-        shared = job, Path.cwd()
-        for chunk in cluster.map_on_ray(_check_chunk, shared, chunks, gpu=job.device == "cuda"):
+    shared, processes = (job, Path.cwd()), min(usable_cores(), _MOST_PROCESSES)
+    if ray is not None:
+        with cluster.connected(ray):
+            for chunk in cluster.map_on_ray(_check_chunk, shared, chunks, gpu=job.device == "cuda"):
+                yield from chunk
+    elif len(first) < _FILES_WORTH_PROCESSES or processes == 1 or job.device == "cuda":
+        yield from map_in_threads(partial(_check, job.detector(), job), waiting)
+    else:
+        for chunk in map_in_processes(partial(_check_chunk, shared), chunks, processes):
             yield from chunk
 
 

@@ -1,14 +1,16 @@
 """CycleGAN's ResNet generator and PatchGAN discriminator, for grey images from -1 to 1."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 
 class InstanceNorm(nn.Module):
-    """Unlike `nn.InstanceNorm2d`, this keeps the channels-last layout and so avoids two copies."""
+    """Batch norm of each image alone: of the ways to do it, the one that is quick channels-last."""
 
     def forward(self, images: Tensor) -> Tensor:
-        return functional.group_norm(images, images.shape[1])
+        each = [functional.batch_norm(one, None, None, training=True) for one in images.split(1)]
+        return each[0] if len(each) == 1 else torch.cat(each)
 
 
 class Residual(nn.Module):

@@ -1,6 +1,7 @@
 """A few numbers that tell sensors apart and say nothing about whose finger it is."""
 
 from functools import cache
+from statistics import median
 
 import cv2
 import numpy as np
@@ -30,7 +31,8 @@ def appearance(pixels: Pixels, found: Segmentation, centres: Floats) -> Floats:
     spectra = np.array([cv2.dft(tile, flags=cv2.DFT_COMPLEX_OUTPUT) for tile in centred])
     half = np.abs(spectra.view(np.complex64)[:, : _SIDE // 2 + 1]).reshape(len(tiles), -1)
     power = np.square(half) @ bands
-    ridge_frequency = np.median(frequencies[(half * ridge_band).argmax(axis=1)])
+    # Not np.median, whose first call imports more than a print takes to check.
+    ridge_frequency = median(frequencies[(half * ridge_band).argmax(axis=1)].tolist())
     left, top, width, height = (np.array(cv2.boundingRect(found.mask)) * (found.cell * 2)).tolist()
     step = max(1, round(found.cell[0] / 2))
     box = pixels[int(top) : int(top + height) : step, int(left) : int(left + width) : step]

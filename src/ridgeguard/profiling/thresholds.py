@@ -1,6 +1,6 @@
 """Setting a sensor's threshold, never from testing prints."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +20,7 @@ _LIVE_SPREADS = 1.8  # about 4% of a normal distribution lies further below its 
 # The spread of a few prints is a poor estimate, and one odd print would let many spoofs in.
 _LEAST_SPREAD, _LEAST_SPREAD_OF_VALLEYS, _MOST_SPREAD = 0.3, 0.35, 1.5
 _TRAINED_THRESHOLDS = (0.0, 0.5)
-_PRINTS_COMPRESSED = 100
+_PRINTS_COMPRESSED, _SPOOFS_COMPRESSED = 100, 40
 _SPOOFS_GAIN_MORE = 1.5
 
 
@@ -32,19 +32,41 @@ class _Logits:
     live_cleanness: float
 
 
-def validated(
-    profile: Profile, held_out: Sequence[Sample], session: Session, how: Preprocessing
+def fitted(
+    profile: Profile,
+    samples: Sequence[Sample],
+    held_out: Collection[Sample],
+    early: Session,
+    final: Session,
+    how: Preprocessing,
 ) -> Profile:
-    """For a network that learnt from this sensor's spoofs, with the figures of `held_out`.
+    """For a network that learnt from this sensor's spoofs. `early` had not seen `held_out`.
 
     The threshold goes midway between the classes, within narrow bounds: few subjects say little.
     """
-    found = _measure(held_out, session, profile, how)
+    found = _measure([sample for sample in samples if sample in held_out], early, profile, how)
     threshold = 0.0
     if len(found.live) and len(found.spoof):
         middle = (np.median(found.live) + np.median(found.spoof)) / 2
         threshold = float(np.clip(middle, *_TRAINED_THRESHOLDS))
-    return _with_figures(profile.model_copy(update={"threshold": threshold}), found.trials)
+    profile = _with_figures(profile.model_copy(update={"threshold": threshold}), found.trials)
+    return _guarded(profile, samples, final, how)
+
+
+def _guarded(
+    profile: Profile, samples: Sequence[Sample], session: Session, how: Preprocessing
+) -> Profile:
+    """Raise the threshold for each kind of compression by as much as it lifts known spoofs."""
+    spoofs = spaced([sample for sample in samples if not sample.is_live], _SPOOFS_COMPRESSED)
+    captured, *others = (
+        _measure(spoofs, session, profile, how, look.condition).spoof for look in profile.looks
+    )
+    lifts = [0.0, *(float((each - captured).sum()) / max(len(captured), 1) for each in others)]
+    looks = [
+        look.model_copy(update={"threshold_shift": max(lift, 0.0)})
+        for look, lift in zip(profile.looks, lifts, strict=True)
+    ]
+    return profile.model_copy(update={"looks": looks})
 
 
 def calibrated(

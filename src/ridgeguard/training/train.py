@@ -50,15 +50,11 @@ def train_model(
         early = fit(network, store, domains, settings, run, lambda each: each.sample in held_out)
     if not machine.leads:
         return None
+    stored = store_network(network, settings)
     if early:
-        session = Session(store_network(early, settings).graph)
+        sessions = Session(store_network(early, settings).graph), Session(stored.graph)
         profiles = [
-            profiling.validated(
-                each,
-                [s for s in sensors[each.name] if s in held_out],
-                session,
-                settings.preprocessing,
-            )
+            profiling.fitted(each, sensors[each.name], held_out, *sessions, settings.preprocessing)
             for each in profiles
         ]
     card = Card(
@@ -67,7 +63,7 @@ def train_model(
         settings=settings,
         profiles=profiles,
     )
-    model = Model(card, [store_network(network, settings)], found.digests_of(samples))
+    model = Model(card, [stored], found.digests_of(samples))
     model.save(out)
     run.finish()
     return model

@@ -94,7 +94,16 @@ class Study:
         for name, codec in CODECS.items():
             for sensor in (self.source, *self.others):
                 kind = "same sensor" if sensor == self.source else "adapted"
-                yield f"{kind}, {name}", self.rates(detector, sensor, codec)
+                yield (
+                    f"{kind}, {name}",
+                    self.rates(detector, sensor, partial(compressed, self.work, codec)),
+                )
+
+    def halves(self):
+        detector = self.adapted(self.others)
+        for sensor in (self.source, *self.others):
+            kind = "same sensor" if sensor == self.source else "adapted"
+            yield f"{kind}, left half", self.rates(detector, sensor, left_half)
 
     @cached_property
     def model(self):
@@ -131,27 +140,30 @@ class Study:
     def tests(self, sensor):
         return self.data.select("train" if self.dev else "test", sensor)
 
-    def rates(self, detector, sensor, codec=None):
+    def rates(self, detector, sensor, change=lambda found: found.pixels):
         trials = []
         for sample in self.tests(sensor):
             found = ridgeguard.read(sample.path)[0]
             # With --dev the source's own figures are on training prints, and flatter it.
             if sensor == self.source or found.digest() not in detector.model.digests:
-                pixels = compressed(self.work, found, codec) if codec else found.pixels
-                trials.append(Trial("", sample.is_live, None, detector.check(pixels).score))
+                trials.append(Trial("", sample.is_live, None, detector.check(change(found)).score))
         metrics = compute_metrics(trials)
         undecided = 100 * sum(trial.score is None for trial in trials) / len(trials)
         figures = metrics.model_dump(include={"ace", "ferrfake", "ferrlive", "eer"})
         return figures | {"undecided": undecided}
 
 
-def compressed(work, fingerprint, codec):
+def compressed(work, codec, fingerprint):
     """Cached, as WSQ is slower than all the rest."""
     path = work / "compressed" / f"{fingerprint.digest()}-{codec[0]}.npy"
     if not path.exists():
         with replacing(path) as partial_path, partial_path.open("wb") as file:
             np.save(file, compress(fingerprint.pixels, *codec))
     return np.load(path)
+
+
+def left_half(fingerprint):
+    return fingerprint.pixels[:, : fingerprint.width // 2]
 
 
 def fit(pixels, frame):
@@ -172,6 +184,7 @@ PARTS = {
     "many": Study.many,
     "unknown": Study.unknown,
     "compression": Study.compression,
+    "halves": Study.halves,
 }
 
 

@@ -72,7 +72,9 @@ class Bench:
         import onnxruntime  # after ridgeguard, which turns its telemetry off
 
         images = [baselines.decode(file) for file in self.files]
-        session = onnxruntime.InferenceSession(store_network(self.paper, baselines.PAPER).graph)
+        session = onnxruntime.InferenceSession(
+            store_network(self.paper, baselines.regions(images[:8])).graph
+        )
         ort = milliseconds(lambda x: session.run(None, {"images": baselines.regions([x])}), images)
         ours = milliseconds(self.detector.check, images)
         paper = milliseconds(lambda x: baselines.eager_scores(self.paper, [x]), images, 1)

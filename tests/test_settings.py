@@ -6,7 +6,7 @@ from ridgeguard.settings import make_settings
 
 def test_options_beat_the_file_which_beats_the_preset(tmp_path):
     file = tmp_path / "settings.toml"
-    text = 'preset = "paper"\r\nseed = 3\r\n[training]\r\nepochs = 7\r\nbatch_size = 4\r\n'
+    text = 'preset = "Paper"\r\nseed = 3\r\n[Training]\r\nepochs = 7\r\nbatch_size = 4\r\n'
     file.write_text(text, encoding="utf-8-sig")
     settings = make_settings(None, file, seed=None, training={"epochs": 2})
     assert (settings.seed, settings.training.epochs, settings.training.batch_size) == (3, 2, 4)

@@ -95,8 +95,7 @@ def adapt(
     if failed and not keep_failed:
         lines = [f"{check.name}: {check.value:g}, limit {check.limit:g}" for check in failed]
         raise AdaptationError("\n  ".join(["no model was written, as checks failed:", *lines]))
-    adapted.model.save(out)
-    adapted.finish()
+    adapted.save(out)
     return Detector(adapted.model)
 
 

@@ -161,7 +161,8 @@ def read_config(config: Config) -> dict[str, Any]:
     if config is None or isinstance(config, Mapping):
         return dict(config or {})
     try:
-        return tomllib.loads(Path(config).read_text(encoding="utf-8-sig"))
+        # Every key and every word that is a value is in lower case.
+        return tomllib.loads(Path(config).read_text(encoding="utf-8-sig").lower())
     except OSError as error:
         raise SettingsError(f"can't read {config}: {error.strerror}") from error
     except ValueError as error:

@@ -1,7 +1,6 @@
 """From a model and a few prints of new sensors to a model that knows them too."""
 
-import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,17 +9,19 @@ import numpy as np
 
 from ridgeguard import profiling
 from ridgeguard.adaptation import checks
-from ridgeguard.adaptation.targets import Sensor, enrol, source_sensors
+from ridgeguard.adaptation.targets import enrol, source_sensors
 from ridgeguard.card import AdaptationRecord, Card, Check, Profile
 from ridgeguard.datasets import Sample, audit, split_by_subject
 from ridgeguard.detector import Detector
 from ridgeguard.errors import DataError, SettingsError, needs_extra
+from ridgeguard.files import StrPath
 from ridgeguard.model import Model, StoredNetwork
+from ridgeguard.profiling import Sensor
 from ridgeguard.runtime import Session
 from ridgeguard.settings import Settings
 
 if TYPE_CHECKING:
-    from ridgeguard.training.retrain import Example, Retrained
+    from ridgeguard.training.retrain import Retrained
 
 _FULL_EVIDENCE = 1.5  # standard deviations
 _FEWEST_SPOOFS_TO_HOLD_OUT = 15
@@ -33,13 +34,16 @@ class Adapted:
 
     model: Model
     targets: list[Sensor]
-    examples: list["Example"]
-    finish: Callable[[], None]
-    """Removes the checkpoints."""
+    retrained: "Retrained | None"
 
     @property
     def checks(self) -> list[Check]:
         return self.model.card.adaptations[-1].checks
+
+    def save(self, out: StrPath) -> None:
+        self.model.save(out)
+        if self.retrained:
+            self.retrained.run.finish()
 
 
 def adapt_model(
@@ -58,37 +62,25 @@ def adapt_model(
     """
     how = settings.adaptation
     _check_method(settings, has_source=bool(source))
-    given = [sample for group in targets for sample in group]
-    found = audit(given)
-    found.refuse_leaks()
-    groups = [found.distinct(group) for group in targets]
-    for group, own in zip(groups, targets, strict=True):
-        if not group:
-            raise DataError(f"none of the files of {own[0].sensor} can be read")
-    kept, sensors = enrol(model.card, groups, ppi, are_new=are_new)
-    used = [sample for _, samples in sensors for sample in samples]
-    digests, identity = found.digests_of(used), found.identify(used)
-
     sources = source_sensors(model.card, source) if source else []
-    in_source = audit([sample for _, samples in sources for sample in samples])
-    sources = [(profile, in_source.distinct(samples)) for profile, samples in sources]
-    if how.method == "cyclegan":
-        digests |= in_source.digests_of([sample for _, own in sources for sample in own])
-        identity += [line for _, samples in sources for line in in_source.identify(samples)]
+    found = audit([s for group in (*targets, *(own for _, own in sources)) for s in group])
+    found.refuse_leaks()
+    sources = [(profile, found.distinct(samples)) for profile, samples in sources]
+    groups = [found.distinct(group) for group in targets]
+    for group, given in zip(groups, targets, strict=True):
+        if not group:
+            raise DataError(f"none of the files of {given[0].sensor} can be read")
+    kept, sensors = enrol(model.card, groups, ppi, are_new=are_new)
+    teaching = [*sensors, *sources] if how.method == "cyclegan" else sensors
+    used = [sample for _, samples in teaching for sample in samples]
 
-    retrained: Retrained | None = None
-    held_out: set[Sample] = set()
+    retrained, held_out = None, set()
     if how.method != "calibrate":
         with needs_extra("train"):
-            from ridgeguard.training.machine import Machine
             from ridgeguard.training.retrain import retrain
-            from ridgeguard.training.run import Run
-        identity += [settings.model_dump_json(), *(str(profile.ppi) for profile, _ in sensors)]
-        run = Run(
-            out, [*identity, hashlib.sha256(model.networks[0].weights).hexdigest()], Machine()
-        )
         held_out = {sample for _, own in sensors for sample in _validation(own, settings.seed)}
-        retrained = retrain(model.networks[0], sources, sensors, held_out, settings, run)
+        identity = found.identify(used)
+        retrained = retrain(model.networks[0], sources, sensors, held_out, settings, out, identity)
 
     networks = [*model.networks, retrained.network] if retrained else model.networks
     start = {
@@ -101,7 +93,9 @@ def adapt_model(
         _with_threshold(p.model_copy(update=start), own, held_out, networks, early, settings)
         for p, own in sensors
     ]
-    adapted = _assemble(model.card, [*kept, *added], networks, model.digests | digests)
+    adapted = _assemble(
+        model.card, [*kept, *added], networks, model.digests | found.digests_of(used)
+    )
     record = AdaptationRecord(
         sensors=[profile.name for profile in added],
         seed=settings.seed,
@@ -116,9 +110,7 @@ def adapt_model(
         ],
     )
     card = adapted.card.model_copy(update={"adaptations": [*model.card.adaptations, record]})
-    if retrained:
-        return Adapted(replace(adapted, card=card), sensors, retrained.examples, run.finish)
-    return Adapted(replace(adapted, card=card), sensors, [], lambda: None)
+    return Adapted(replace(adapted, card=card), sensors, retrained)
 
 
 def _check_method(settings: Settings, *, has_source: bool) -> None:
@@ -181,11 +173,10 @@ def _check_examples(
 ) -> list[Check]:
     # A network trained on bad translations would vouch for them, so the source's is asked.
     judge = source if settings.adaptation.method == "cyclegan" else retrained.network
-    changed = [each for each in retrained.examples if each.after is not each.before]
     return [
         checks.spoofs_stay_spoofs(retrained.examples, Session(judge.graph)),
-        checks.ridges_are_kept(changed),
-        checks.is_not_checkered(changed),
+        checks.ridges_are_kept(retrained.changed),
+        checks.is_not_checkered(retrained.changed),
     ]
 
 

@@ -19,7 +19,7 @@ _TILE = 160
 def draw_pictures(before: Model, adapted: Adapted) -> dict[str, Pixels]:
     """RGB pictures by file name: what the method made, and a heat map for each new sensor."""
     pictures = {}
-    if examples := [each for each in adapted.examples if each.after is not each.before]:
+    if adapted.retrained and (examples := adapted.retrained.changed):
         shown = examples[:: max(1, len(examples) // _COLUMNS)][:_COLUMNS]
         tiles = [
             [

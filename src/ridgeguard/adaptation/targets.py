@@ -12,12 +12,11 @@ from ridgeguard.datasets import Sample, same_name
 from ridgeguard.detector.sensors import Recogniser
 from ridgeguard.errors import DataError
 from ridgeguard.formats import read
+from ridgeguard.profiling import Sensor
 
 _log = logging.getLogger(__name__)
 _PRINTS_RECOGNISED = 40
 _MOSTLY = 0.7
-
-Sensor = tuple[Profile, list[Sample]]
 
 
 def enrol(

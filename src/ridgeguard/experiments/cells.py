@@ -121,8 +121,7 @@ class Study:
         picture = draw_pictures(base, adapted).get(TRAINING_IMAGES) if self.keeps_pictures else None
         if picture is not None:
             write_atomically(path.with_name(TRAINING_IMAGES), to_png(picture))
-        adapted.model.save(path)
-        adapted.finish()
+        adapted.save(path)
 
     def _tests(self, cell: Cell, sensor: str) -> list[Sample]:
         tests = self.testing[sensor]

@@ -29,6 +29,8 @@ _PRINTS_FOR_LOOK = 160
 _PRINTS_COMPRESSED = 40
 _MOST_FRAMES = 8
 
+Sensor = tuple[Profile, list[Sample]]
+
 
 @dataclass(frozen=True)
 class _Measured:

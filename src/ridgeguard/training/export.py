@@ -5,12 +5,12 @@ import logging
 import warnings
 from collections.abc import Iterator
 
-import numpy as np
 import onnx
 import safetensors.torch
 import torch
 
 from ridgeguard.errors import ModelError
+from ridgeguard.fingerprint import Pixels
 from ridgeguard.model import StoredNetwork
 from ridgeguard.networks.classifier import Classifier
 from ridgeguard.runtime import Session
@@ -20,15 +20,16 @@ _PARITY = 1e-4
 _BATCH_SIZES = (1, 3, 8)
 
 
-def store_network(network: Classifier, settings: Settings) -> StoredNetwork:
-    """Export `network`, and make sure that ONNX Runtime gives its scores."""
+def store_network(network: Classifier, probes: Pixels) -> StoredNetwork:
+    """Export `network`, and make sure that ONNX Runtime gives its scores.
+
+    `probes` should be prints: on noise, activations grow until rounding swamps them.
+    """
     network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
-    side = settings.preprocessing.side
-    probes = np.random.default_rng(0).integers(0, 256, (max(_BATCH_SIZES), side, side), np.uint8)
     with _quietly():
         program = torch.onnx.export(
             network,
-            (torch.from_numpy(probes[:2]),),
+            (torch.zeros(2, *probes.shape[1:], dtype=torch.uint8),),
             input_names=["images"],
             output_names=["logits", "embeddings"],
             dynamic_shapes=({0: "batch"},),

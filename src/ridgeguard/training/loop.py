@@ -4,7 +4,7 @@ import copy
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import torch
 from torch import nn
@@ -12,16 +12,30 @@ from torch.nn import functional
 
 from ridgeguard.errors import SettingsError
 from ridgeguard.fingerprint import Floats, Pixels
+from ridgeguard.model import StoredNetwork
 from ridgeguard.networks.classifier import Classifier
 from ridgeguard.parallel import map_in_threads
 from ridgeguard.settings import Settings, Training
 from ridgeguard.training.batches import Batches, Domain
+from ridgeguard.training.export import store_network
 from ridgeguard.training.machine import Machine
 from ridgeguard.training.run import Run
 from ridgeguard.training.store import PrintStore, Stored
 
 _WARM_UP = 0.15
 _SHARE_ON_ALL, _RATE_ON_ALL = 0.5, 0.6
+
+
+@dataclass(frozen=True)
+class Fitted:
+    final: Classifier
+    early: Classifier | None
+    """From before the held-out prints joined the training; None if there were none."""
+    probes: Pixels
+
+    def stored(self) -> tuple[StoredNetwork, StoredNetwork | None]:
+        early = store_network(self.early, self.probes) if self.early else None
+        return store_network(self.final, self.probes), early
 
 
 def step_count(how: Training, prints: int) -> int:
@@ -35,11 +49,8 @@ def fit(
     settings: Settings,
     run: Run,
     is_held_out: Callable[[Stored], bool],
-) -> Classifier | None:
-    """Train `network` in place, first without the held-out prints and then on all.
-
-    Returns a copy from between the two, for validation; None if nothing is held out.
-    """
+) -> Fitted:
+    """Train `network` in place, first without the held-out prints and then on all."""
     everything = Batches(store, domains, settings)
     steps = step_count(settings.training, everything.prints)
     rate = settings.training.learning_rate
@@ -47,13 +58,13 @@ def fit(
     early = Batches(store, kept, settings)
     if early.prints == everything.prints:
         _stage("Training", network, everything, range(steps), rate, settings.training, run)
-        return None
+        return Fitted(network, None, everything.at(0)[0])
     split = steps - int(_SHARE_ON_ALL * steps)
     _stage("Training", network, early, range(split), rate, settings.training, run)
     validated = copy.deepcopy(network)
     rest, rate = range(split, steps), _RATE_ON_ALL * rate
     _stage("Training on all prints", network, everything, rest, rate, settings.training, run)
-    return validated
+    return Fitted(network, validated, everything.at(0)[0])
 
 
 class Learner:

@@ -1,26 +1,30 @@
 """A network for new sensors, from the source's network."""
 
+import hashlib
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
 
-from ridgeguard.card import GanLoss, Profile
+from ridgeguard.card import GanLoss
 from ridgeguard.datasets import Sample
 from ridgeguard.errors import SettingsError
 from ridgeguard.fingerprint import Pixels
 from ridgeguard.model import StoredNetwork
 from ridgeguard.networks.classifier import Classifier
 from ridgeguard.preprocess.patches import cut, spread
+from ridgeguard.profiling import Sensor
 from ridgeguard.progress import duration, track
 from ridgeguard.settings import Settings
 from ridgeguard.training.artefacts import with_artefacts
 from ridgeguard.training.batches import Domain
-from ridgeguard.training.export import restore_network, store_network
+from ridgeguard.training.export import restore_network
 from ridgeguard.training.gan import CycleGan, train_gan
 from ridgeguard.training.loop import fit
+from ridgeguard.training.machine import Machine
 from ridgeguard.training.run import Run
 from ridgeguard.training.store import PrintStore, Stored
 from ridgeguard.training.timing import gan_seconds, training_seconds
@@ -29,8 +33,6 @@ _log = logging.getLogger(__name__)
 _TARGET_OPTICS_SHARE = 0.3  # the target's own optics are known
 _EXAMPLES_A_CLASS = 40
 _PATCHES_AN_EXAMPLE = 6
-
-Sensor = tuple[Profile, Sequence[Sample]]
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,12 @@ class Retrained:
     early: StoredNetwork | None
     """The network before the held-out prints joined its training."""
     examples: list[Example]
-    gan_losses: list[GanLoss] = field(default_factory=list)
+    gan_losses: list[GanLoss]
+    run: Run
+
+    @property
+    def changed(self) -> list[Example]:
+        return [each for each in self.examples if each.after is not each.before]
 
 
 def retraining_settings(settings: Settings) -> Settings:
@@ -71,13 +78,17 @@ def retrain(
     targets: Sequence[Sensor],
     held_out: set[Sample],
     settings: Settings,
-    run: Run,
+    out: Path,
+    prints_identity: Sequence[str],
 ) -> Retrained:
+    """Checkpoints are kept beside `out`."""
     uses_gan = settings.adaptation.method == "cyclegan"
     if uses_gan and settings.gan.label_weight and settings.gan.crop != settings.preprocessing.side:
         raise SettingsError("gan.label_weight needs gan.crop to equal preprocessing.side")
     seconds = expected_seconds(settings, sum(len(samples) for _, samples in sources))
     _log.info("Adapting by %s: expect about %s", settings.adaptation.method, duration(seconds))
+    identity = [settings.model_dump_json(), hashlib.sha256(source_network.weights).hexdigest()]
+    run = Run(out, [*identity, *prints_identity, *(str(p.ppi) for p, _ in targets)], Machine())
     torch.manual_seed(settings.seed)
     network = restore_network(source_network, settings)
     share = settings.training.artefact_share
@@ -95,9 +106,8 @@ def retrain(
         else:
             examples = _casts(store, live)
         tuning = retraining_settings(settings)
-        early = fit(network, store, domains, tuning, run, lambda each: each.sample in held_out)
-    stored = store_network(network, settings)
-    return Retrained(stored, store_network(early, settings) if early else None, examples, losses)
+        fitted = fit(network, store, domains, tuning, run, lambda each: each.sample in held_out)
+    return Retrained(*fitted.stored(), examples, losses, run)
 
 
 def _translate(

@@ -16,7 +16,6 @@ from ridgeguard.runtime import Session
 from ridgeguard.settings import Settings
 from ridgeguard.simulate import is_simulated
 from ridgeguard.training.batches import Domain
-from ridgeguard.training.export import store_network
 from ridgeguard.training.loop import fit
 from ridgeguard.training.machine import joined
 from ridgeguard.training.run import Run
@@ -47,12 +46,12 @@ def train_model(
         domains = [_domain(store, sensors[each.name], each, settings) for each in profiles]
         identity = [settings.model_dump_json(), *(str(each.ppi) for each in profiles)]
         run = Run(out, [*identity, *found.identify(samples)], machine)
-        early = fit(network, store, domains, settings, run, lambda each: each.sample in held_out)
+        fitted = fit(network, store, domains, settings, run, lambda each: each.sample in held_out)
     if not machine.leads:
         return None
-    stored = store_network(network, settings)
+    stored, early = fitted.stored()
     if early:
-        sessions = Session(store_network(early, settings).graph), Session(stored.graph)
+        sessions = Session(early.graph), Session(stored.graph)
         profiles = [
             profiling.fitted(each, sensors[each.name], held_out, *sessions, settings.preprocessing)
             for each in profiles

@@ -34,15 +34,6 @@ def main():
                 "train --epochs 1": ("train", data, "--epochs", 1, "--out", every),
                 "evaluate": ("evaluate", every, data),
                 "evaluate --report": ("evaluate", every, data, "--report", report),
-                "reproduce --plan": (
-                    "reproduce",
-                    data,
-                    "--out",
-                    folder,
-                    "--preset",
-                    "default",
-                    "--plan",
-                ),
                 "train, one sensor": (
                     "train",
                     data,

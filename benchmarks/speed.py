@@ -105,34 +105,35 @@ class Bench:
     def folder(self, count=10_000):
         """The baseline's time a file comes from a smaller folder, less its start."""
         start = measure(*self.script, self.files[0])[0]
-        few = self.links(BASELINE_FILES)
+        few = self.links(BASELINE_FILES, self.files)
         paper = min(measure(*self.script, few, size)[0] for size in BASELINE_BATCHES) - start
-        seconds = self.scan(count)
+        seconds = self.scan(count, self.files)
         show("  a file", "ms", 1000 * seconds / count, paper=1000 * paper / BASELINE_FILES)
 
-    def scan(self, count=100_000):
-        out = self.scratch / "results.csv"
-        seconds, cores, peak = measure(
-            *RIDGEGUARD, "check", self.model, self.links(count), "--out", out
-        )
+    def memory(self):
+        """On the first sensor's files, which keeps the large run short."""
+        for count in (10_000, 100_000):
+            self.scan(count, next(iter(self.by_sensor.values())))
+
+    def scan(self, count, files):
+        command = *RIDGEGUARD, "check", self.model, self.links(count, files)
+        seconds, cores, peak = measure(*command, "--out", self.scratch / "results.csv")
         print(f"{count} files | {seconds:.1f} s | {cores:.2f} cores | {peak:.0f} MB", flush=True)
         return seconds
 
-    def links(self, count):
-        folder = self.scratch / str(count)
-        folder.mkdir()
-        for index, file in zip(range(count), itertools.cycle(self.files)):
+    def links(self, count, files):
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        for index, file in zip(range(count), itertools.cycle(files)):
             (folder / f"{index}.png").symlink_to(file)
         return folder
 
     def train(self):
-        """The paper's 50 epochs are projected from runs of one and two."""
-        for sensor in self.data.sensors:
-            command = *RIDGEGUARD, "train", self.root, "--sensor", sensor
-            command += "--out", self.scratch / "trained.model"
-            ours, _, peak = measure(*command)
-            one, two = (measure(*command, "--preset", "paper", "--epochs", n)[0] for n in (1, 2))
-            show(f"train, {sensor}, {peak:.0f} MB", "s", ours, paper=one + 49 * (two - one))
+        """On the first sensor. The paper's 50 epochs are projected from runs of one and three."""
+        command = *RIDGEGUARD, "train", self.root, "--sensor", self.data.sensors[0]
+        command += "--out", self.scratch / "trained.model"
+        ours, _, peak = measure(*command)
+        one, three = (measure(*command, "--preset", "paper", "--epochs", n)[0] for n in (1, 3))
+        show(f"train, in {peak:.0f} MB", "s", ours, paper=one + 49 * (three - one) / 2)
 
     def gan(self):
         how, machine = baselines.PAPER.gan, Machine(torch.device("cpu"))
@@ -155,7 +156,7 @@ class Bench:
             print(f"decoding, {sensor}, ms | {' | '.join(times)} | WSQ both ways {wsq:.0f}")
 
 
-PARTS = ("one", "http", "cold", "folder", "formats", "gan", "train", "scan")
+PARTS = ("one", "http", "cold", "folder", "formats", "gan", "train", "memory")
 
 
 def main():

@@ -31,7 +31,9 @@ class StrictFile(BytesIO):
 
     def read(self, size: int | None = -1, /) -> bytes:
         data = super().read(size)
-        if size and len(data) < (size if self.exact else 1):
+        # At the end of a file, Pillow 13.1 asks for no bytes rather than for more.
+        at_end = not data and self.tell() >= len(self.getvalue())
+        if (at_end and size != -1) or (self.exact and size and len(data) < size):
             raise RuntimeError("it ends too early")  # Pillow swallows OSError and EOFError
         return data
 

@@ -5,6 +5,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import torch
 from torch import nn
@@ -23,6 +24,7 @@ from ridgeguard.training.run import Run
 from ridgeguard.training.store import PrintStore, Stored
 
 _WARM_UP = 0.15
+_BATCHES_A_TURN = 32
 _SHARE_ON_ALL, _RATE_ON_ALL = 0.5, 0.6
 
 
@@ -107,14 +109,21 @@ def _stage(
     learner = Learner(network, how, machine)
     upcoming: Iterator[tuple[Pixels, Floats]] | None = None
     for step in run.steps(name, len(span), {"network": network, "optimiser": learner.optimiser}):
-        if upcoming is None:
-            # Threads keep a GPU fed; on a CPU they would only take cores from torch.
-            each = map_in_threads if machine.is_gpu else map
-            upcoming = each(lambda at: batches.at(at, machine.rank, machine.processes), span[step:])
+        upcoming = upcoming or _ahead(batches, span[step:], machine)
         factor = _one_cycle((step + 0.5) / len(span)) if how.schedule == "one-cycle" else 1
         learner.learn(*next(upcoming), rate * factor)
     if not all(values.isfinite().all() for values in network.state_dict().values()):
         raise SettingsError("training diverged: lower the learning rate")
+
+
+def _ahead(batches: Batches, steps: range, machine: Machine) -> Iterator[tuple[Pixels, Floats]]:
+    """Threads feed a GPU all the time. On a CPU they take turns with torch for the cores."""
+    draw = partial(batches.at, rank=machine.rank, processes=machine.processes)
+    if machine.is_gpu:
+        yield from map_in_threads(draw, steps)
+        return
+    for start in range(0, len(steps), _BATCHES_A_TURN):
+        yield from list(map_in_threads(draw, steps[start : start + _BATCHES_A_TURN]))
 
 
 def _one_cycle(done: float) -> float:

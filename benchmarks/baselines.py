@@ -40,6 +40,20 @@ def eager_scores(network, images):
         return network(torch.from_numpy(regions(images)))[0].sigmoid().tolist()
 
 
+def plain_training_step():
+    """A function that takes one step of the paper's training on a batch of regions."""
+    network = paper_network().train()
+    optimiser = torch.optim.Adam(network.parameters(), PAPER.training.learning_rate)
+
+    def step(images):
+        logits, _ = network(torch.from_numpy(images))
+        optimiser.zero_grad()
+        functional.binary_cross_entropy_with_logits(logits, torch.ones_like(logits)).backward()
+        optimiser.step()
+
+    return step
+
+
 def plain_gan_step(how):
     """A function that takes one CycleGAN step, one pass for each image, in float32."""
     forth, back = (Generator(how.filters, how.blocks, keeps_input=False) for _ in range(2))

@@ -128,12 +128,16 @@ class Bench:
         return folder
 
     def train(self):
-        """On the first sensor. The paper's 50 epochs are projected from runs of one and three."""
+        """On the first sensor. The paper's 50 epochs are projected from a few steps or epochs."""
         command = *RIDGEGUARD, "train", self.root, "--sensor", self.data.sensors[0]
         command += "--out", self.scratch / "trained.model"
         ours, _, peak = measure(*command)
         one, three = (measure(*command, "--preset", "paper", "--epochs", n)[0] for n in (1, 3))
-        show(f"train, in {peak:.0f} MB", "s", ours, paper=one + 49 * (three - one) / 2)
+        batch = baselines.regions(map(baselines.decode, self.files[: baselines.BATCH]))
+        steps = 50 * len(self.data.select("train", self.data.sensors[0])) / baselines.BATCH
+        paper = steps * milliseconds(baselines.plain_training_step(), [batch]) / 1000
+        preset = {"--preset paper": one + 49 * (three - one) / 2}
+        show(f"train, in {peak:.0f} MB", "s", ours, paper=paper, **preset)
 
     def gan(self):
         how, machine = baselines.PAPER.gan, Machine(torch.device("cpu"))
@@ -156,7 +160,7 @@ class Bench:
             print(f"decoding, {sensor}, ms | {' | '.join(times)} | WSQ both ways {wsq:.0f}")
 
 
-PARTS = ("one", "http", "cold", "folder", "formats", "gan", "train", "memory")
+PARTS = ("one", "http", "cold", "folder", "formats", "train", "gan", "memory")  # gan tunes malloc
 
 
 def main():

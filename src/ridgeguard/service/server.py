@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import sys
 from pathlib import Path
 
 import uvicorn
@@ -35,6 +36,10 @@ def run_service(
             f"other machines could reach {host or 'every address'}, so a token is needed: "
             "set RIDGEGUARD_TOKEN to a long random string"
         )
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold prints
     model = Detector.load(model_path, device=device).model
     pool = WorkerPool(model, workers or usable_cores(), device)
     admission = Admission(pool.size * (1 + queue), min(max_bytes or MAX_BYTES, MAX_BYTES))

@@ -44,10 +44,6 @@ def _receive(requests: IO[bytes]) -> bytes:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server decides when to stop
-    if sys.platform != "win32":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold a print
     requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not land among the replies
     detector = Detector(Model.from_bytes(_receive(requests)), device=sys.argv[1])  # type: ignore[arg-type]

@@ -64,7 +64,7 @@ class Reproduction:
         names = [name.lower() for name in _listed(tables)]
         if not names or not DESIGNS.keys() >= set(names):
             raise SettingsError(f"the tables are {', '.join(DESIGNS)}, and not {tables!r}")
-        self._budget = budget
+        self._budget = f"{budget}, changed by {config.name}" if config else budget
         self._settings = _settings(preset, seeds, budget, config)
         check_output(out / "report.html")
         self._study = study = _study(data, out, live_label)

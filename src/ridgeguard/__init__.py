@@ -7,7 +7,8 @@ from ridgeguard.errors import RidgeguardError
 from ridgeguard.version import __version__
 
 if TYPE_CHECKING:
-    from ridgeguard.api import adapt, evaluate, export, train
+    from ridgeguard.api.making import adapt, export, train
+    from ridgeguard.api.measuring import evaluate
     from ridgeguard.detector import Detector, Result, Verdict
     from ridgeguard.formats import read
 
@@ -24,7 +25,8 @@ __all__ = [
     "train",
 ]
 _HOMES = {
-    "api": ("adapt", "evaluate", "export", "train"),
+    "api.making": ("adapt", "export", "train"),
+    "api.measuring": ("evaluate",),
     "detector": ("Detector", "Result", "Verdict"),
     "formats": ("read",),
 }

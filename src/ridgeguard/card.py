@@ -4,7 +4,9 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from ridgeguard.settings import Adaptation, Gan, Method, Ppi, Rate, Settings, Strict, Weight
+from ridgeguard.settings import Adaptation, Method, Settings
+from ridgeguard.settings.fields import Ppi, Rate, Strict, Weight
+from ridgeguard.settings.paper import Gan
 
 FORMAT_VERSION = 1
 APPEARANCE_FEATURES = 18
@@ -63,6 +65,10 @@ class Profile(Strict):
     validation: Validation | None = None
     apcer: Literal["measured", "unmeasured"] = "unmeasured"
 
+    @property
+    def met_real_spoofs(self) -> bool:
+        return self.spoof_prints > 0
+
 
 class Check(Strict):
     name: str
@@ -76,6 +82,19 @@ class GanLoss(Strict):
     generator: float
     discriminator: float
     cycle: float
+
+
+class LossPoint(Strict):
+    step: int
+    loss: float
+    validation_loss: float | None = None
+
+
+class Curve(Strict):
+    """How the loss fell while one network learnt."""
+
+    name: str
+    points: list[LossPoint]
 
 
 class AdaptationRecord(Strict):
@@ -95,6 +114,17 @@ class Card(Strict):
     settings: Settings
     profiles: list[Profile] = Field(min_length=1)
     adaptations: list[AdaptationRecord] = Field(default_factory=list)
+    curves: list[Curve] = Field(default_factory=list)
+
+    def notices(self) -> list[str]:
+        """What must be said wherever this model's verdicts are shown."""
+        if self.simulated:
+            return ["This model learnt from simulated prints. It has never met a real spoof."]
+        return [
+            f"{profile.name} has never met a real spoof: measure it with `ridgeguard evaluate`."
+            for profile in self.profiles
+            if not profile.met_real_spoofs
+        ]
 
     def summary(self) -> dict[str, Any]:
         """Ready for JSON, without the matrices."""

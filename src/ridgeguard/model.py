@@ -1,9 +1,11 @@
 """The model file: a zip of the card, each network as ONNX and as weights, and print digests."""
 
+import hashlib
 import json
 import logging
 import zipfile
 from dataclasses import dataclass
+from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 
@@ -32,6 +34,11 @@ class Model:
     networks: list[StoredNetwork]
     digests: frozenset[str]
     """Of every print that shaped the model, so that `evaluate` can refuse them."""
+
+    @cached_property
+    def id(self) -> str:
+        """Changes with anything that can change a verdict."""
+        return hashlib.sha256(self.to_bytes()).hexdigest()[:12]
 
     def before_adaptation(self) -> "Model":
         trained = [profile for profile in self.card.profiles if profile.origin == "trained"]

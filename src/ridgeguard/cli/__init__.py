@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from ridgeguard.cli import checking, learning, measuring
+from ridgeguard.cli import checking, inspecting, learning, measuring, serving, studying
 from ridgeguard.errors import RidgeguardError
 from ridgeguard.version import __version__
 
@@ -24,11 +24,11 @@ for command in (
     learning.adapt,
     checking.check,
     measuring.evaluate,
-    measuring.inspect,
-    learning.reproduce,
+    inspecting.inspect,
+    studying.reproduce,
     learning.export,
     checking.livdet,
-    checking.serve,
+    serving.serve,
 ):
     app.command()(command)
 

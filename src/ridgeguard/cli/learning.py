@@ -33,10 +33,10 @@ def train(
     live_label: options.LiveLabel = None,
 ) -> None:
     """Train a model on labelled prints. A killed run resumes when given again."""
-    from ridgeguard import api
-    from ridgeguard.cli.display import show_card
+    from ridgeguard.api import making
+    from ridgeguard.cli.cards import show_card
 
-    detector = api.train(
+    detector = making.train(
         data,
         out,
         sensor=sensor,
@@ -77,10 +77,10 @@ def adapt(
     ] = False,
 ) -> None:
     """Add sensors to a model."""
-    from ridgeguard import api
-    from ridgeguard.cli.display import show_card
+    from ridgeguard.api import making
+    from ridgeguard.cli.cards import show_card
 
-    detector = api.adapt(
+    detector = making.adapt(
         model,
         target,
         out,
@@ -96,43 +96,13 @@ def adapt(
     show_card(out, detector.card)
 
 
-def reproduce(
-    data: options.Data,
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for tables, report and models.")],
-    preset: Annotated[
-        Literal["default", "paper"] | None, Option(help="Run one preset; both if unset.")
-    ] = None,
-    tables: Annotated[
-        str, Option(help="Any of 3, 4, 5, 6, materials and leave-one-out, with commas.")
-    ] = "3,4,5,6,materials,leave-one-out",
-    seeds: Annotated[str, Option(help="Seeds, with commas, such as 0,1,2.")] = "0",
-    budget: Annotated[
-        Literal["full", "small", "smoke"], Option(help="full is the paper's; smoke tests a set-up.")
-    ] = "full",
-    config: Annotated[
-        Path | None, Option(help="A TOML file of settings, under [default] and [paper].")
-    ] = None,
-    plan: Annotated[bool, Option("--plan", help="Print the plan and its time, then stop.")] = False,
-    show_prints: options.ShowPrints = False,
-    live_label: options.LiveLabel = None,
-    ray: options.Ray = None,
-) -> None:
-    """Run the paper's experiments. A killed run goes on from its finished cells."""
-    with needs_extra("train"):
-        from ridgeguard.experiments.reproduce import Reproduction
-    reproduction = Reproduction(data, out, preset, tables, seeds, budget, config, live_label)
-    print(reproduction.describe(), flush=True)
-    if not plan:
-        print(reproduction.run(ray, show_prints=show_prints))
-
-
 def export(
     model: options.ModelFile,
     out: Annotated[Path, Option(help="The ONNX file to write.")],
     sensor: Annotated[str | None, Option(help="Whose network; the newest if unset.")] = None,
 ) -> None:
     """Write a plain ONNX file, and beside it the settings that a port needs."""
-    from ridgeguard import api
+    from ridgeguard.api import making
 
-    sensors = api.export(model, out, sensor=sensor)
+    sensors = making.export(model, out, sensor=sensor)
     print(f"Wrote {out} and {out}.json, for {', '.join(sensors)}")

@@ -2,12 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from ridgeguard.cli import options
-from ridgeguard.errors import ImageError, SettingsError, needs_extra
+from ridgeguard.errors import SettingsError, needs_extra
 
 
 def evaluate(
@@ -25,14 +25,14 @@ def evaluate(
     device: options.Device = "cpu",
 ) -> None:
     """Measure error rates, in percent, on testing prints or from a score file."""
-    from ridgeguard import api
+    from ridgeguard.api import measuring
     from ridgeguard.cli.display import show_metrics
     from ridgeguard.evaluation import Metrics, compute_metrics, read_scores, write_scores
     from ridgeguard.files import check_output
 
     metrics: Metrics
     if model and data and not scores:
-        metrics = api.evaluate(
+        metrics = measuring.evaluate(
             model,
             data,
             sensor=sensor,
@@ -61,54 +61,3 @@ def evaluate(
         print(json.dumps(metrics.model_dump(mode="json")))
     else:
         show_metrics(metrics)
-
-
-def inspect(
-    path: Annotated[Path, Argument(help="A model, a data set or an image file.")],
-    as_json: options.Json = False,
-    raw_size: options.RawSize = None,
-    live_label: options.LiveLabel = None,
-) -> None:
-    """Describe a model, a data set or an image file."""
-    from ridgeguard.cli import display
-    from ridgeguard.datasets import describe, load_dataset
-    from ridgeguard.model import Model, looks_like_model
-
-    objects: list[dict[str, Any]]
-    if looks_like_model(path):
-        card = Model.load(path).card
-        objects = [card.summary()]
-        if not as_json:
-            display.show_card(path, card)
-    elif path.is_dir() or path.suffix.lower() in (".csv", ".tsv", ".txt"):
-        objects = [describe(load_dataset(path, live_label=live_label))]
-        if not as_json:
-            display.show_dataset(objects[0])
-    else:
-        objects = _describe_prints(path, raw_size)
-        if not as_json:
-            display.show_prints(objects)
-    for each in objects if as_json else ():
-        print(json.dumps(each))
-
-
-def _describe_prints(path: Path, raw_size: str | None) -> list[dict[str, Any]]:
-    from ridgeguard.formats import parse_size, read
-    from ridgeguard.preprocess.scale import estimate_ppi
-
-    try:
-        prints = read(path, raw_size=parse_size(raw_size))
-    except ImageError as error:
-        raise ImageError(f"{path}: {error}") from error
-    return [
-        {
-            "path": str(path),
-            "index": index,
-            "width": each.width,
-            "height": each.height,
-            "ppi": each.ppi,
-            "ppi_from_ridges": estimate_ppi([each.pixels]),
-            "position": each.position,
-        }
-        for index, each in enumerate(prints)
-    ]

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from ridgeguard.card import Card
+from ridgeguard.codes import Code
 from ridgeguard.detector.result import Result, Verdict, least_live
 from ridgeguard.detector.scoring import Reading, read_print
 from ridgeguard.detector.sensors import Match, Recogniser
@@ -53,6 +54,16 @@ class Detector:
     def card(self) -> Card:
         return self.model.card
 
+    @property
+    def id(self) -> str:
+        return self.model.id
+
+    def check_touch(self, frames: Iterable[Source], *, raw_size: RawSize = None) -> Result:
+        """One verdict for the frames of one touch: that of the middle frame by score."""
+        results = list(self.check_many(frames, raw_size=raw_size))
+        judged = sorted((r for r in results if r.score is not None), key=lambda r: r.score or 0)
+        return judged[(len(judged) - 1) // 2] if judged else least_live(results)
+
     def check(self, source: Source, *, raw_size: RawSize = None) -> Result:
         """Judge a path, bytes, a NumPy array or a PIL image. Bad input gives `error`.
 
@@ -91,24 +102,28 @@ class Detector:
         try:
             prints = read(source, raw_size=raw_size)
         except ImageError as error:
-            failed = Result(Verdict.ERROR, reason=str(error), path=path)
+            failed = Result(
+                Verdict.ERROR, reason=str(error), path=path, code=Code.UNREADABLE, model=self.id
+            )
             return [Judgement(replace(failed, past_limits=isinstance(error, LimitError)))]
         return [self.judge(each, path, index) for index, each in enumerate(prints)]
 
     def judge(self, fingerprint: Fingerprint, path: str | None = None, index: int = 0) -> Judgement:
-        undecided = Result(Verdict.UNDECIDED, path=path, index=index, position=fingerprint.position)
+        undecided = Result(
+            Verdict.UNDECIDED, path=path, index=index, position=fingerprint.position, model=self.id
+        )
         if not fingerprint.is_single_finger:
             reason = f"position {fingerprint.position} is a slap or a palm, not one finger"
-            return Judgement(replace(undecided, reason=reason))
+            return Judgement(replace(undecided, reason=reason, code=Code.SEVERAL_FINGERS))
         match = self._recogniser.match(fingerprint.pixels, any_sensor=self.any_sensor)
         if (profile := match.profile) is None:
-            return Judgement(replace(undecided, reason=match.reason), match)
+            return Judgement(_refused(undecided, match.reason), match)
         how = self.card.settings.preprocessing
         reading = read_print(
             self.session(profile.network), match.view, profile, match.threshold, how
         )
         if reading.margin >= 0 and match.reason:
-            return Judgement(replace(undecided, reason=match.reason), match, reading)
+            return Judgement(_refused(undecided, match.reason), match, reading)
         result = replace(
             undecided,
             verdict=Verdict.LIVE if reading.margin >= 0 else Verdict.SPOOF,
@@ -117,6 +132,11 @@ class Detector:
             embedding=reading.embedding,
         )
         return Judgement(result, match, reading)
+
+
+def _refused(result: Result, reason: str | None) -> Result:
+    code = next((code for code in Code if code.reason == reason), Code.UNCLEAR)
+    return replace(result, reason=reason, code=code)
 
 
 def _snapshot(source: Source) -> Source:

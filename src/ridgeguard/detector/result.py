@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from ridgeguard.codes import Code
 from ridgeguard.fingerprint import Floats
 
 
@@ -29,19 +30,44 @@ class Result:
     """Which print of its file this is."""
     position: int | None = None
     """The finger position, if the file states one."""
+    code: Code | None = None
+    """A stable word for why there is no decision."""
+    model: str | None = None
+    """The id of the model that judged."""
+    distance: float | None = None
+    """How unlike its sensor's profile the print is; up to 1 is usual."""
     past_limits: bool = field(default=False, repr=False)
     """Whether the error is that the input was too large."""
     embedding: Floats | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def advice(self) -> str | None:
+        """What the person at the scanner should do, if there is no decision."""
+        return self.code.advice if self.code else None
 
     def __bool__(self) -> bool:
         """True only for `live`, so that `if detector.check(...)` lets no spoof in."""
         return self.verdict is Verdict.LIVE
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in FIELDS} | {"verdict": str(self.verdict)}
+        return {name: getattr(self, name) for name in FIELDS} | {
+            "verdict": str(self.verdict),
+            "code": self.code and str(self.code),
+        }
 
 
-FIELDS = ("path", "verdict", "score", "reason", "sensor", "index", "position")
+FIELDS = (
+    "path",
+    "verdict",
+    "score",
+    "reason",
+    "sensor",
+    "index",
+    "position",
+    "code",
+    "advice",
+    "model",
+)
 _WORST_FIRST = (Verdict.ERROR, Verdict.SPOOF, Verdict.UNDECIDED, Verdict.LIVE)
 
 

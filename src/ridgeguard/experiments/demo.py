@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
 
-from ridgeguard import api
 from ridgeguard.adaptation.pictures import TRAINING_IMAGES
+from ridgeguard.api import making
 from ridgeguard.datasets import load_dataset
 from ridgeguard.detector import Detector
 from ridgeguard.errors import needs_extra
@@ -33,7 +33,7 @@ def run_demo(folder: Path) -> Iterator[str]:
 
     yield f"\n2. Training on {source}"
     first = folder / "source.model"
-    api.train(dataset.source, first, sensor=source, epochs=_EPOCHS)
+    making.train(dataset.source, first, sensor=source, epochs=_EPOCHS)
     yield "   The other sensors get no verdict:"
     yield from _errors(score_samples(Detector.load(first), tests))
     yield "   Scored all the same (--any-sensor):"
@@ -47,7 +47,7 @@ def run_demo(folder: Path) -> Iterator[str]:
         for sample in spaced(live, _TARGET_PRINTS):
             shutil.copy(sample.path, target)
     second = folder / "adapted.model"
-    detector = api.adapt(first, folders, second)
+    detector = making.adapt(first, folders, second)
     scored = score_samples(detector, tests)
     yield from _errors(scored)
 

@@ -19,7 +19,7 @@ from ridgeguard.preprocess.scale import estimate_ppi
 from ridgeguard.preprocess.valleys import valley_cleanness
 from ridgeguard.preprocess.view import View
 from ridgeguard.profiling import looks
-from ridgeguard.settings import LEAST_PPI, MOST_PPI
+from ridgeguard.settings.fields import LEAST_PPI, MOST_PPI
 
 _log = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ from ridgeguard.fingerprint import Pixels
 from ridgeguard.networks.classifier import Classifier
 from ridgeguard.networks.cyclegan import Discriminator, Generator
 from ridgeguard.preprocess.patches import resize
-from ridgeguard.settings import Gan
+from ridgeguard.settings.paper import Gan
 from ridgeguard.training.augment import draw_window
 from ridgeguard.training.machine import Machine
 from ridgeguard.training.run import Run

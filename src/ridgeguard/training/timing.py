@@ -8,7 +8,8 @@ import numpy as np
 import torch
 
 from ridgeguard.networks.classifier import Classifier
-from ridgeguard.settings import Gan, Network, Preprocessing, Settings, Training
+from ridgeguard.settings import Network, Preprocessing, Settings, Training
+from ridgeguard.settings.paper import Gan
 from ridgeguard.training.gan import CycleGan
 from ridgeguard.training.loop import Learner, step_count
 from ridgeguard.training.machine import Machine

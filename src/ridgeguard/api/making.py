@@ -1,4 +1,4 @@
-"""What `train`, `adapt`, `evaluate` and `export` do, for programs and commands alike."""
+"""What the commands that make models do, for programs and commands alike."""
 
 import json
 import logging
@@ -11,11 +11,8 @@ from ridgeguard.datasets import Sample, audit, load_dataset, load_target, same_n
 from ridgeguard.detector import Detector
 from ridgeguard.detector.pictures import to_png
 from ridgeguard.errors import AdaptationError, DataError, SettingsError, needs_extra
-from ridgeguard.evaluation import write_scores
-from ridgeguard.evaluation.run import Evaluation, score_samples, summarise
 from ridgeguard.files import StrPath, check_output, write_atomically
 from ridgeguard.model import Model, looks_like_model
-from ridgeguard.runtime import Device
 from ridgeguard.settings import Config, make_settings, read_config
 
 _log = logging.getLogger(__name__)
@@ -97,41 +94,6 @@ def adapt(
         raise AdaptationError("\n  ".join(["no model was written, as checks failed:", *lines]))
     adapted.save(out)
     return Detector(adapted.model)
-
-
-def evaluate(
-    model: StrPath | Detector,
-    data: StrPath,
-    *,
-    sensor: str | None = None,
-    any_sensor: bool = False,
-    threshold: float = 0.5,
-    save_scores: StrPath | None = None,
-    report: StrPath | None = None,
-    show_prints: bool = False,
-    live_label: str | None = None,
-    device: Device = "cpu",
-) -> Evaluation:
-    """The error rates of `model` on the testing prints in `data`."""
-    if not isinstance(model, Detector):
-        detector = Detector.load(model, any_sensor=any_sensor, device=device)
-    else:
-        detector = Detector(model.model, any_sensor=True, device=device) if any_sensor else model
-    inputs = [data] if isinstance(model, Detector) else [data, model]
-    for path in filter(None, (save_scores, report)):
-        check_output(path, inputs)
-    if report:
-        with needs_extra("report"):
-            from ridgeguard.report import write_evaluation
-    scored = score_samples(
-        detector, load_dataset(data, live_label=live_label).select("test", sensor)
-    )
-    evaluation = summarise(scored, threshold)
-    if save_scores:
-        write_scores(save_scores, (each.trial for each in scored))
-    if report:
-        write_evaluation(report, detector, scored, threshold, show_prints=show_prints)
-    return evaluation
 
 
 def export(model: StrPath, out: StrPath, *, sensor: str | None = None) -> list[str]:

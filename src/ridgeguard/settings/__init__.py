@@ -3,28 +3,18 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from ridgeguard.errors import SettingsError
 from ridgeguard.files import StrPath
+from ridgeguard.settings.fields import Count, Rate, Share, Strict, Weight
+from ridgeguard.settings.paper import PAPER, Gan
 
 Preset = Literal["default", "paper"]
 Method = Literal["artefacts", "cyclegan", "calibrate"]
 Augmentation = Literal["none", "simple", "cutmix", "texture"]
-
-Count = Annotated[int, Field(ge=1)]
-Rate = Annotated[float, Field(gt=0)]
-Weight = Annotated[float, Field(ge=0)]
-Share = Annotated[float, Field(ge=0, lt=1)]
-LEAST_PPI, MOST_PPI = 150, 4000
-Ppi = Annotated[int, Field(ge=LEAST_PPI, le=MOST_PPI)]
-
-
-class Strict(BaseModel):
-    # Built on first use: a command that needs one of these shouldn't pay for all.
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class Preprocessing(Strict):
@@ -77,20 +67,6 @@ class Adaptation(Strict):
     valley_weight: Weight = 2
 
 
-class Gan(Strict):
-    filters: Count = 16
-    blocks: Count = 3
-    crop: int = Field(default=64, ge=32, multiple_of=4)
-    steps: Count = 500
-    batch_size: Count = 4
-    learning_rate: Rate = 2e-4
-    loss: Literal["log", "least-squares"] = "least-squares"
-    cycle_weight: Weight = 10
-    identity_weight: Weight = 0
-    label_weight: Weight = 0.3
-    source_prints: Count = 40
-
-
 class Settings(Strict):
     preset: Preset = "default"
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -110,38 +86,7 @@ class Settings(Strict):
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "paper": {
-        "preprocessing": {"kind": "region", "side": 224, "first_patches": 1, "most_patches": 1},
-        "network": {"stages": 7, "patch_size": 7, "blocks": 2},
-        "training": {
-            "epochs": 50,
-            "least_epoch_size": 1,
-            "batch_size": 25,
-            "learning_rate": 3e-4,
-            "weight_decay": 0,
-            "schedule": "constant",
-            "label_smoothing": 0,
-            "augmentation": "simple",
-            "artefact_share": 0,
-            "validation_fraction": 0,
-        },
-        "adaptation": {
-            "method": "cyclegan",
-            "epochs": 20,
-            "learning_rate": 3e-4,
-            "calibrate": False,
-            "valley_weight": 0,
-        },
-        "gan": {
-            "filters": 64,
-            "blocks": 9,
-            "crop": 256,
-            "steps": 16000,
-            "batch_size": 1,
-            "loss": "log",
-            "label_weight": 0,
-        },
-    },
+    "paper": PAPER,
 }
 
 Config = StrPath | Mapping[str, Any] | None

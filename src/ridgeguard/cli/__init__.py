@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from ridgeguard.cli import checking, inspecting, learning, measuring, serving, studying
+from ridgeguard.cli.options import Command
 from ridgeguard.errors import RidgeguardError
 from ridgeguard.version import __version__
 
@@ -30,7 +31,7 @@ for command in (
     checking.livdet,
     serving.serve,
 ):
-    app.command()(command)
+    app.command(cls=Command)(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,9 +1,23 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
+from typer.core import TyperCommand, TyperOption
+
+
+class Command(TyperCommand):
+    """Refuses an option given twice, where typer would silently keep the last value."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for each in given:
+            takes_one = isinstance(each, TyperOption) and not (each.multiple or each.is_flag)
+            if takes_one and given.count(each) > 1:
+                ctx.fail(f"{each.opts[0]} takes one value, and was given more than once")
+        return super().parse_args(ctx, args)
+
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model from train or adapt.")]
 Data = Annotated[

@@ -118,3 +118,30 @@ def test_the_curve_and_its_points_match_plain_counting(live, latex, clay):
     for name, (low, high) in metrics.intervals.items():
         assert 0 <= low <= getattr(metrics, name) <= high <= 100
     assert compute_metrics(everything[::-1]) == metrics
+    for name, point in metrics.operating_points.items():
+        there = compute_metrics(everything, point.threshold)
+        assert (there.rates["apcer"], there.rates["bpcer"]) == (point.apcer, point.bpcer)
+        if not name.startswith("eer"):
+            rate, one_in = name[:5], int(name[5:])
+            assert getattr(there, rate) == pytest.approx(getattr(metrics, name))
+            assert (there.bpcer if rate == "apcer" else there.apcer) <= 100 / one_in
+
+
+def casts(*scores):
+    return [Trial("", False, "Clay", s, str(cast)) for cast, own in enumerate(scores) for s in own]
+
+
+@pytest.mark.parametrize(
+    ("spoofs", "chance"),
+    [
+        (casts([1] * 5, [0] * 5), 50),  # a bad cast stays bad, however often it is tried
+        (casts([1, 0, 0, 0, None], [1, 0, 0, 0, 0]), 100),
+        (casts([1] + [0] * 9), 50),
+        (trials("Clay", [1] + [0] * 9), 100 - 100 * 0.9**5),
+        (casts([None] * 5), 0),
+    ],
+)
+def test_the_chance_that_one_of_five_tries_passes(spoofs, chance):
+    found = compute_metrics(spoofs).passes_in_tries["Clay"]
+    assert found.percent == pytest.approx(chance)
+    assert found.low <= found.percent <= found.high and found.low < found.high

@@ -4,35 +4,26 @@ Higher scores mean live, and a score equal to the threshold is accepted.
 """
 
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from ridgeguard.datasets import UNKNOWN_MATERIAL
 from ridgeguard.errors import DataError, SettingsError
+from ridgeguard.evaluation.curves import read_points
+from ridgeguard.evaluation.intervals import (
+    Estimate,
+    Rate,
+    mean_of,
+    number_subjects,
+    rate_of,
+    share_of,
+)
+from ridgeguard.evaluation.trials import Trial, by_material
 
-Values = NDArray[np.float64]
 Interval = tuple[float, float]
-
-_Z_95 = 1.959963984540054
-_APCER_LIMITS = {"bpcer10": 10, "bpcer20": 5, "bpcer100": 1}
-
-
-@dataclass(frozen=True, slots=True)
-class Trial:
-    """One print shown to the detector."""
-
-    label: str
-    """What identifies the print, usually its path."""
-    is_live: bool
-    material: str | None
-    score: float | None
-    """None when there was no decision."""
-    subject: str = ""
+TRIES = 5
 
 
 class Counts(BaseModel):
@@ -43,6 +34,15 @@ class Counts(BaseModel):
     live_undecided: int
     spoof_undecided: int
     by_material: dict[str, int]
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    """What another threshold would give on the prints with a decision."""
+
+    threshold: float
+    apcer: Rate
+    bpcer: Rate
 
 
 class Metrics(BaseModel):
@@ -66,191 +66,125 @@ class Metrics(BaseModel):
     bpcer10: float | None = None
     bpcer20: float | None = None
     bpcer100: float | None = None
+    apcer10: float | None = None
+    apcer20: float | None = None
+    apcer100: float | None = None
     counts: Counts
     intervals: dict[str, Interval]
     """The 95% interval of each rate above that is not None."""
     intervals_by_material: dict[str, Interval]
+    rates: dict[str, Rate]
+    """Those of the rates above that are a share of prints, with their counts."""
+    rates_by_material: dict[str, Rate]
+    operating_points: dict[str, OperatingPoint]
+    tries: int
+    passes_in_tries: dict[str, Estimate]
+    """For each material, the chance that at least one of `tries` tries with a cast passes."""
 
 
-@dataclass(frozen=True, eq=False)
-class DetCurve:
-    """Rates in percent at each threshold that changes one, from accepting all to none."""
-
-    thresholds: Values
-    apcer: Values
-    """Of the material that is worst at each threshold."""
-    apcer_pooled: Values
-    bpcer: Values
-
-
-class _Rate(NamedTuple):
-    value: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True, eq=False)
-class _Scores:
-    """The sorted scores of a group of trials, and its size with the undecided ones."""
-
-    decided: Values
-    total: int
-
-    @classmethod
-    def of(cls, scores: list[float | None]) -> "_Scores":
-        values = np.array(scores, dtype=np.float64)
-        if np.isinf(values).any():
-            raise DataError("a score is infinite")
-        return cls(np.sort(values[~np.isnan(values)]), len(values))
-
-    @property
-    def undecided(self) -> int:
-        return self.total - len(self.decided)
-
-    def accepted(self, threshold: float | Values) -> Any:
-        return len(self.decided) - np.searchsorted(self.decided, threshold)
-
-
-@dataclass(frozen=True, eq=False)
-class _Groups:
-    live: _Scores
-    spoof: _Scores
-    materials: dict[str, _Scores]
-
-
-def compute_metrics(trials: Iterable[Trial], threshold: float = 0.5) -> Metrics:
+def compute_metrics(
+    trials: Iterable[Trial], threshold: float = 0.5, *, tries: int = TRIES
+) -> Metrics:
     """Every rate at `threshold`, and those that don't depend on a threshold."""
-    if not math.isfinite(threshold):
-        raise SettingsError(f"the threshold must be a finite number, not {threshold}")
-    groups = _group(trials)
-    by_material = {
-        name: _rate(scores.accepted(threshold), len(scores.decided))
-        for name, scores in groups.materials.items()
+    check_options(threshold, tries)
+    trials = checked(trials)
+    live, spoofs = [t for t in trials if t.is_live], [t for t in trials if not t.is_live]
+    materials = by_material(spoofs)
+    apcers, points = _apcers(spoofs, threshold), read_points(trials)
+    # LivDet's rates count a print with no decision as rejected; ISO's report it apart.
+    possible = {
+        "accuracy": _rate(trials, lambda t: t.passes(threshold) == t.is_live),
+        "ferrfake": _rate(spoofs, lambda t: t.passes(threshold)),
+        "ferrlive": _rate(live, lambda t: not t.passes(threshold)),
+        "apcer": _worst(apcers),
+        "bpcer": _bpcer(live, threshold),
+        "apnrr": _rate(spoofs, lambda t: t.score is None),
+        "bpnrr": _rate(live, lambda t: t.score is None),
     }
-    material_rates = {name: rate for name, rate in by_material.items() if rate}
-    rates = _at_threshold(groups, threshold) | _operating_points(groups)
-    if material_rates:
-        rates["apcer"] = _Rate(*map(max, zip(*material_rates.values(), strict=True)))
+    rates = {name: rate for name, rate in possible.items() if rate}
+    estimates = {**rates, **{name: estimate for name, (_, estimate) in points.items()}}
+    if live and spoofs:
+        estimates["ace"] = mean_of(rates["ferrfake"], rates["ferrlive"])
     return Metrics(
         threshold=threshold,
-        **{name: rate.value for name, rate in rates.items()},
-        apcer_by_material={name: rate and rate.value for name, rate in by_material.items()},
+        **{name: each.percent for name, each in estimates.items()},
+        apcer_by_material=dict.fromkeys(materials) | {m: r.percent for m, r in apcers.items()},
         counts=Counts(
-            live=groups.live.total,
-            spoof=groups.spoof.total,
-            live_undecided=groups.live.undecided,
-            spoof_undecided=groups.spoof.undecided,
-            by_material={name: scores.total for name, scores in groups.materials.items()},
+            live=len(live),
+            spoof=len(spoofs),
+            live_undecided=sum(trial.score is None for trial in live),
+            spoof_undecided=sum(trial.score is None for trial in spoofs),
+            by_material={name: len(own) for name, own in materials.items()},
         ),
-        intervals={name: (rate.low, rate.high) for name, rate in rates.items()},
-        intervals_by_material={name: (r.low, r.high) for name, r in material_rates.items()},
+        intervals={name: each.interval for name, each in estimates.items()},
+        intervals_by_material={name: rate.interval for name, rate in apcers.items()},
+        rates=rates,
+        rates_by_material=apcers,
+        operating_points={name: _point(live, spoofs, at) for name, (at, _) in points.items()},
+        tries=tries,
+        passes_in_tries={name: _in_tries(own, threshold, tries) for name, own in materials.items()},
     )
 
 
-def det_curve(trials: Iterable[Trial]) -> DetCurve | None:
-    """The trade-off between the errors; None unless both classes have a decided trial."""
-    return _curve(_group(trials), _percent)
+def check_options(threshold: float, tries: int = TRIES) -> None:
+    if not math.isfinite(threshold):
+        raise SettingsError(f"the threshold must be a finite number, not {threshold}")
+    if tries < 1:
+        raise SettingsError(f"there must be at least 1 try, not {tries}")
 
 
-def _group(trials: Iterable[Trial]) -> _Groups:
-    live: list[float | None] = []
-    materials: dict[str, list[float | None]] = {}
-    for trial in trials:
-        if trial.is_live:
-            live.append(trial.score)
-        else:
-            materials.setdefault(trial.material or UNKNOWN_MATERIAL, []).append(trial.score)
-    return _Groups(
-        _Scores.of(live),
-        _Scores.of([score for scores in materials.values() for score in scores]),
-        {name: _Scores.of(materials[name]) for name in sorted(materials)},
-    )
+def checked(trials: Iterable[Trial]) -> list[Trial]:
+    """With None for a score of NaN, which is how other systems write no decision."""
+    trials = [replace(t, score=None) if math.isnan(t.score or 0) else t for t in trials]
+    if any(math.isinf(trial.score or 0) for trial in trials):
+        raise DataError("a score is infinite")
+    return trials
 
 
-def _at_threshold(groups: _Groups, threshold: float) -> dict[str, _Rate]:
-    live, spoof = groups.live, groups.spoof
-    live_in, spoofs_in = live.accepted(threshold), spoof.accepted(threshold)
-    # LivDet's rates count a print with no decision as rejected; ISO's report it apart.
-    ferrfake = _rate(spoofs_in, spoof.total)
-    ferrlive = _rate(live.total - live_in, live.total)
-    rates = {
-        "accuracy": _rate(live_in + spoof.total - spoofs_in, live.total + spoof.total),
-        "ace": _mean(ferrfake, ferrlive) if ferrfake and ferrlive else None,
-        "ferrfake": ferrfake,
-        "ferrlive": ferrlive,
-        "bpcer": _rate(len(live.decided) - live_in, len(live.decided)),
-        "apnrr": _rate(spoof.undecided, spoof.total),
-        "bpnrr": _rate(live.undecided, live.total),
+def _rate(trials: Sequence[Trial], counts: Callable[[Trial], bool]) -> Rate | None:
+    return rate_of(map(counts, trials), (trial.source for trial in trials)) if trials else None
+
+
+def _decided(trials: Iterable[Trial]) -> list[Trial]:
+    return [trial for trial in trials if trial.score is not None]
+
+
+def _bpcer(live: Sequence[Trial], threshold: float) -> Rate | None:
+    return _rate(_decided(live), lambda trial: not trial.passes(threshold))
+
+
+def _apcers(spoofs: Sequence[Trial], threshold: float) -> dict[str, Rate]:
+    return {
+        name: rate
+        for name, own in by_material(_decided(spoofs)).items()
+        if (rate := _rate(own, lambda trial: trial.passes(threshold)))
     }
-    return {name: rate for name, rate in rates.items() if rate}
 
 
-def _operating_points(groups: _Groups) -> dict[str, _Rate]:
-    """Read each point off the curve, and its interval off the curves of the rates' bounds."""
-    readings: dict[str, list[float]] = {}
-    for estimate in (_percent, _lower_bound, _upper_bound):
-        curve = _curve(groups, estimate)
-        if curve is None:
-            return {}
-        points = {
-            "eer": _meeting_point(curve.apcer, curve.bpcer),
-            "eer_pooled": _meeting_point(curve.apcer_pooled, curve.bpcer),
-        }
-        for name, limit in _APCER_LIMITS.items():
-            points[name] = float(curve.bpcer[curve.apcer <= limit].min(initial=100))
-        for name, value in points.items():
-            readings.setdefault(name, []).append(value)
-    return {name: _Rate(values[0], min(values), max(values)) for name, values in readings.items()}
-
-
-def _curve(groups: _Groups, estimate: Callable[[Any, int], Any]) -> DetCurve | None:
-    live, spoof = groups.live, groups.spoof
-    if not (len(live.decided) and len(spoof.decided)):
+def _worst(apcers: dict[str, Rate]) -> Rate | None:
+    """Any material may be the worst in truth, so the bounds are the highest of them all."""
+    if not (rates := apcers.values()):
         return None
-    thresholds = np.append(np.union1d(live.decided, spoof.decided), np.inf)
-
-    def apcer(scores: _Scores) -> Values:
-        return np.asarray(estimate(scores.accepted(thresholds), len(scores.decided)))
-
-    worst = np.zeros_like(thresholds)
-    for scores in groups.materials.values():
-        if len(scores.decided):
-            worst = np.maximum(worst, apcer(scores))
-    bpcer = estimate(len(live.decided) - live.accepted(thresholds), len(live.decided))
-    return DetCurve(thresholds, worst, apcer(spoof), bpcer)
+    worst = max(rates, key=lambda rate: (rate.percent, rate.high))
+    return replace(worst, low=max(r.low for r in rates), high=max(r.high for r in rates))
 
 
-def _meeting_point(apcer: Values, bpcer: Values) -> float:
-    """The mean of the two where they are closest; of equally close points, the strictest."""
-    gap = np.abs(apcer - bpcer)
-    closest = np.flatnonzero(gap <= gap.min() + 1e-9)[-1]
-    return float(apcer[closest] + bpcer[closest]) / 2
+def _point(live: Sequence[Trial], spoofs: Sequence[Trial], threshold: float) -> OperatingPoint:
+    apcer, bpcer = _worst(_apcers(spoofs, threshold)), _bpcer(live, threshold)
+    assert apcer and bpcer  # a curve has decided prints of both classes
+    return OperatingPoint(threshold, apcer, bpcer)
 
 
-def _rate(count: int, total: int) -> _Rate | None:
-    if not total:
-        return None
-    return _Rate(*(float(f(count, total)) for f in (_percent, _lower_bound, _upper_bound)))
+def _in_tries(spoofs: Sequence[Trial], threshold: float, tries: int) -> Estimate:
+    """Draw the tries from each cast's own prints. One with no decision is a try used up.
 
-
-def _mean(first: _Rate, second: _Rate) -> _Rate:
-    """The mean of independent rates, with their margins added in quadrature."""
-    value = (first.value + second.value) / 2
-    below = math.hypot(first.value - first.low, second.value - second.low) / 2
-    above = math.hypot(first.high - first.value, second.high - second.value) / 2
-    return _Rate(value, value - below, value + above)
-
-
-def _percent(count: Any, total: int) -> Any:
-    return 100 * count / total
-
-
-def _lower_bound(count: Any, total: int) -> Any:
-    """Of Wilson's interval, which unlike the normal one has width when there are no errors."""
-    margin = _Z_95 * np.sqrt(count * (1 - count / total) + _Z_95**2 / 4)
-    bound = 100 * (count + _Z_95**2 / 2 - margin) / (total + _Z_95**2)
-    return np.where(count == 0, 0.0, bound)
-
-
-def _upper_bound(count: Any, total: int) -> Any:
-    return 100 - _lower_bound(total - count, total)
+    Where a cast has too few prints, shorter runs of tries are taken as independent: that errs high.
+    """
+    casts = number_subjects(trial.source for trial in spoofs)
+    sizes = np.bincount(casts)
+    failed = np.bincount(casts, [not trial.passes(threshold) for trial in spoofs])
+    run = min(tries, int(sizes.min()))
+    all_fail = np.prod([np.maximum(failed - n, 0) / (sizes - n) for n in range(run)], axis=0)
+    share = share_of(1 - all_fail, np.ones(len(sizes)))
+    shares = share.percent, *share.interval
+    return Estimate(*(100 - 100 * (1 - each / 100) ** (tries / run) for each in shares))

@@ -8,7 +8,8 @@ from pathlib import Path
 from ridgeguard.datasets import Sample, warn_of_corrupt
 from ridgeguard.detector import Detector, Result, Verdict
 from ridgeguard.errors import DataError, ImageError
-from ridgeguard.evaluation.metrics import Metrics, Trial, compute_metrics
+from ridgeguard.evaluation.metrics import Metrics, compute_metrics
+from ridgeguard.evaluation.trials import Trial
 from ridgeguard.formats import read
 from ridgeguard.parallel import map_in_threads
 from ridgeguard.progress import track

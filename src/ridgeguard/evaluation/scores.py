@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable
 
 from ridgeguard.datasets.names import UNKNOWN_MATERIAL, material_key, usual_spellings
-from ridgeguard.evaluation.metrics import Trial
+from ridgeguard.evaluation.trials import Trial
 from ridgeguard.files import StrPath, replacing
 from ridgeguard.tables import as_text, read_table
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -66,12 +65,24 @@ def render(
 
 def _place(rng: Generator, skin: Skin, shape: tuple[int, int], scale: float) -> list[Floats]:
     """The relief and pores of the skin, turned and shifted into the frame."""
-    middle = np.array(skin.relief.shape[::-1]) / 2
-    pose = cv2.getRotationMatrix2D(tuple(middle), rng.uniform(-12, 12), scale)
-    pose[:, 2] += np.array(shape[::-1]) / 2 - middle + rng.uniform(-10, 10, 2)
+    angle = np.radians(rng.uniform(-12, 12))
+    cos, sin = np.float32([np.cos(angle), np.sin(angle)]) / scale
+    x, y = centred_grid(shape)
+    right, down = rng.uniform(-10, 10, 2).astype(np.float32)
+    x, y = x - right, y - down
+    # Only the frame's corners can fall off the skin, and the finger doesn't touch there.
+    height, width = skin.relief.shape
+    across = np.clip(cos * x - sin * y + width / 2, 0, width - 1.001)
+    along = np.clip(sin * x + cos * y + height / 2, 0, height - 1.001)
+    left, top = np.floor(across), np.floor(along)
+    across, along, corner = across - left, along - top, (top * width + left).astype(np.intp)
+
+    def between_columns(flat: Floats) -> Floats:
+        return np.asarray(flat.take(corner) * (1 - across) + flat[1:].take(corner) * across)
+
     return [
-        np.asarray(cv2.warpAffine(field, pose, shape[::-1], borderMode=cv2.BORDER_REFLECT))
-        for field in (skin.relief, skin.pores)
+        np.asarray(between_columns(flat) * (1 - along) + between_columns(flat[width:]) * along)
+        for flat in (skin.relief.ravel(), skin.pores.ravel())
     ]
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -48,7 +47,16 @@ def contact(
     touch *= 1 - severity * surface.grain * np.abs(2 * noise(rng, shape, 1.4 * scale))
     for _ in range(surface.bubbles):
         centre = int(rng.integers(shape[1])), int(rng.integers(shape[0]))
-        radius = round(rng.uniform(3, 7) * scale)
-        cv2.circle(touch, centre, radius, (0.05,), cv2.FILLED)
-        cv2.circle(touch, centre, radius, (0.8,))
+        _draw_bubble(touch, *centre, radius=round(rng.uniform(3, 7) * scale))
     return blur(np.clip(touch, 0, 1).astype(np.float32), severity * surface.softness * scale)
+
+
+def _draw_bubble(touch: Floats, x: int, y: int, radius: int) -> None:
+    """A hollow that doesn't touch, inside a rim of one pixel that does."""
+    top, left = max(y - radius, 0), max(x - radius, 0)
+    area = touch[top : y + radius + 1, left : x + radius + 1]
+    down = np.abs(np.arange(area.shape[0]) + top - y)[:, None]
+    across = np.abs(np.arange(area.shape[1]) + left - x)
+    squared = down**2 + across**2
+    area[squared <= radius**2] = 0.8
+    area[squared + 2 * np.maximum(down, across) + 1 <= radius**2] = 0.05

@@ -4,6 +4,7 @@ python benchmarks/fuzz.py iso --seconds 120 [MORE_SEED_FILES...]
 """
 
 import argparse
+import base64
 import random
 import re
 import sys
@@ -42,7 +43,10 @@ def build_seeds(target: str) -> list[bytes]:
             edition([(1, data), (7, data)], SIZE, compression, depth)
             for edition in (samples.iso_2005, samples.iso_2011)
             for data, compression, depth in payloads
-        ] + [samples.iso_2011([(2, raw)], SIZE, certified=True)]
+        ] + [
+            samples.iso_2011([(2, raw)], SIZE, certified=True),
+            samples.iso_2005([(2, raw)], SIZE, product=bytes(4)),
+        ]
     if target == "ansi-nist":
         records = [samples.type_4(1, raw, SIZE), samples.type_14(2, raw, SIZE)]
         records += [samples.type_14(3, raw_12, SIZE, depth=12)]
@@ -59,6 +63,12 @@ def build_seeds(target: str) -> list[bytes]:
         samples.saved(pixels, "TIFF", save_all=True, append_images=[image]),
         samples.saved(pixels, "TIFF", compression="tiff_lzw"),
         samples.pgm(deep, 4095),
+        b"P2 %d %d 4095 " % SIZE + " ".join(map(str, deep.flat)).encode(),
+        samples.lossless_jpeg(pixels),
+        samples.run_length_bmp(pixels),
+        samples.tiff(np.dstack([deep] * 3), ">", photometric=2, planes=True),
+        samples.png(*SIZE, np.dstack([deep] * 3).astype(">u2"), depth=16, colour=2),
+        base64.b64encode(coded[0]),
     ]
 
 

@@ -35,10 +35,10 @@ def pgm(samples, white):
     return b"P5\n# scanner\n%d %d\n%d\n" % (width, height, white) + body
 
 
-def png(width, height, rows, depth=8, colour=0):
+def png(width, height, rows, depth=8, colour=0, interlaced=False):
     """A PNG with right checksums, whatever its header claims."""
     chunks = (
-        b"IHDR" + struct.pack(">IIBB3x", width, height, depth, colour),
+        b"IHDR" + struct.pack(">IIBB2xB", width, height, depth, colour, interlaced),
         b"IDAT" + zlib.compress(b"".join(b"\0" + row.tobytes() for row in rows)),
         b"IEND",
     )
@@ -47,26 +47,56 @@ def png(width, height, rows, depth=8, colour=0):
     )
 
 
-def tiff(samples, order="<", photometric=1):
-    """One uncompressed strip, in layouts that Pillow can't write."""
-    height, width = samples.shape
+def tiff(samples, order="<", photometric=1, planes=False):
+    """One uncompressed strip for each plane, in layouts that Pillow can't write."""
+    height, width, channels = np.atleast_3d(samples).shape
+    samples = np.moveaxis(samples, 2, 0) if planes else samples[None]
     body = samples.astype(samples.dtype.newbyteorder(order)).tobytes()
-    tags = {256: width, 257: height, 258: 8 * samples.itemsize, 259: 1, 262: photometric}
-    tags |= {273: 8, 278: height, 279: len(body)}
-    entries = b"".join(struct.pack(f"{order}HHIH2x", tag, 3, 1, n) for tag, n in tags.items())
+    length = samples[0].nbytes
+    tags = {256: [width], 257: [height], 258: [8 * samples.itemsize], 259: [1], 262: [photometric]}
+    tags |= {273: range(8, 8 + len(body), length), 277: [channels], 278: [height]}
+    tags |= {279: [length] * len(samples), 284: [1 + planes]}
+    entries = b""
+    for tag, values in tags.items():
+        value = values[0] if len(values) == 1 else 8 + len(body)
+        entries += struct.pack(f"{order}HHII", tag, 4, len(values), value)
+        body += struct.pack(f"{order}{len(values)}I", *values)
     start = (b"II" if order == "<" else b"MM") + struct.pack(f"{order}HI", 42, 8 + len(body))
     return start + body + struct.pack(f"{order}H", len(tags)) + entries + bytes(4)
 
 
-def iso_2005(views, size=(120, 100), compression=0, depth=8, unit=1, scale=500):
-    """`views` are pairs of position and image bytes."""
+def run_length_bmp(pixels):
+    start = bytearray(saved(pixels, "BMP")[:1078])
+    start[30] = 1
+    runs = (np.c_[np.ones_like(row), row].tobytes() + bytes(2) for row in pixels[::-1])
+    return bytes(start) + b"".join(runs) + b"\0\1"
+
+
+def lossless_jpeg(pixels, table=0x10):
+    """Each pixel is predicted from the left, and each size of difference has a 4-bit code."""
+    values = pixels.astype(int)
+    predicted = np.c_[np.r_[128, values[:-1, 0]], values[:, :-1]]
+    bits = ""
+    for difference in (values - predicted).ravel().tolist():
+        size = abs(difference).bit_length()
+        extra = f"{difference if difference > 0 else difference + 2**size - 1:0{size}b}"
+        bits += f"{size:04b}{extra[:size]}"
+    bits += "1" * (-len(bits) % 8)
+    scan = int(bits, 2).to_bytes(len(bits) // 8).replace(b"\xff", b"\xff\0")
+    frame = struct.pack(">HHBHH4B", 0xFFC3, 11, 8, *pixels.shape, 1, 1, 0x11, 0)
+    codes = b"\xff\xc4\0\x1c" + bytes([table, 0, 0, 0, 9, *[0] * 12, *range(9)])
+    return b"\xff\xd8" + frame + codes + b"\xff\xda\0\x08\1\1\0\1\0\0" + scan + b"\xff\xd9"
+
+
+def iso_2005(views, size=(120, 100), compression=0, depth=8, unit=1, scale=500, product=b""):
+    """`views` are pairs of position and image bytes. With a `product` it is ANSI INCITS 381."""
     body = b"".join(
         struct.pack(">IBBBBBHHx", 14 + len(data), position, 1, 1, 80, 0, *size) + data
         for position, data in views
     )
     fingers = len({position for position, _ in views})
-    header = struct.pack(">4xBB4HBB2x", fingers, unit, *[scale] * 4, depth, compression)
-    return b"FIR\x00010\0" + (32 + len(body)).to_bytes(6) + header + body
+    header = product + struct.pack(">4xBB4HBB2x", fingers, unit, *[scale] * 4, depth, compression)
+    return b"FIR\x00010\0" + (14 + len(header + body)).to_bytes(6) + header + body
 
 
 def iso_2011(views, size=(120, 100), compression=0, depth=8, unit=1, scale=500, certified=False):

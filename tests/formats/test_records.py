@@ -123,3 +123,14 @@ def test_public_samples():
         assert {each.ppi for each in found} == {int(row["ppi"]) if states_ppi else None}
     ours, reference = "wsq/sourceafis.wsq", "png/sourceafis_wsq_decoded.png"
     assert read(PUBLIC_SAMPLES / ours)[0].digest() == read(PUBLIC_SAMPLES / reference)[0].digest()
+
+
+@pytest.mark.parametrize("product", [bytes(4), b"\0\x33\1\2"])
+def test_ansi_incits_381(product):
+    prints = ridges(), ridges(seed=1)
+    data = iso_2005([(2, prints[0].tobytes()), (7, prints[1].tobytes())], product=product)
+    found = read(data)
+    assert [(each.position, each.ppi) for each in found] == [(2, 500), (7, 500)]
+    np.testing.assert_array_equal([each.pixels for each in found], prints)
+    with pytest.raises(ImageError, match="cut short"):
+        read(data[:-1])

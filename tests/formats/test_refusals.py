@@ -1,10 +1,13 @@
+import base64
 import os
+import struct
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
-from formats.samples import iso_2011, pgm, png, ridges, saved, tiff
+from formats.samples import iso_2011, lossless_jpeg, pgm, png, ridges, run_length_bmp, saved, tiff
 from PIL import Image, ImageFile
 
 from ridgeguard.errors import ImageError, LimitError
@@ -18,6 +21,13 @@ FILES = {kind: saved(PIXELS, kind) for kind in ("PNG", "BMP", "JPEG", "JPEG2000"
     "LZW": saved(PIXELS, "TIFF", compression="tiff_lzw"),
     "two pages": saved(PIXELS, "TIFF", save_all=True, append_images=[PAGE]),
     "PGM": pgm(PIXELS, 255),
+    "text PGM": b"P2 120 100 255 " + " ".join(map(str, PIXELS.flat)).encode(),
+    "PBM": saved(PIXELS > 128, "PPM"),
+    "lossless": lossless_jpeg(PIXELS),
+    "colour BMP": saved(PAGE.convert("RGB"), "BMP"),
+    "run-length BMP": run_length_bmp(PIXELS),
+    "BigTIFF": saved(PIXELS, "TIFF", big_tiff=True),
+    "base64": base64.b64encode(saved(PIXELS, "PNG")),
 }
 
 
@@ -34,7 +44,7 @@ def test_a_cut_file_is_refused_in_silence(name, lenient_host, monkeypatch, capfd
     assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("name", ["JPEG", "progressive", "JPEG2000"])
+@pytest.mark.parametrize("name", ["JPEG", "progressive", "lossless", "JPEG2000"])
 def test_an_end_marker_does_not_mend_a_cut_file(name):
     for share in (0.3, 0.6, 0.9):
         with pytest.raises(ImageError, match="cut short"):
@@ -54,8 +64,11 @@ def test_whole_images_that_end_like_cut_ones_are_read():
         (png(120, 100, PIXELS[:50]), "cut short"),
         (FILES["PNG"][:500] + b"x" + FILES["PNG"][501:], "checksum"),
         (saved(PIXELS, "PNG", save_all=True, append_images=[PAGE.rotate(9)]), "animated"),
-        (tiff(PIXELS).replace(b"\1\1\3\0\1\0\0\0d", b"\1\1\3\0\1\0\0\0z"), "strips are missing"),
+        (tiff(PIXELS).replace(b"\1\1\4\0\1\0\0\0d", b"\1\1\4\0\1\0\0\0z"), "strips are missing"),
         (pgm(PIXELS, 100), "above its stated maximum"),
+        (cv2.imencode(".jp2", np.zeros((40, 40, 3), np.uint16))[1].tobytes(), "more than 8 bits"),
+        (base64.b64encode(bytes(99)), "base64 text"),
+        (FILES["base64"].decode(), "give base64 or a data URI as bytes"),
         (None, "NoneType"),
         ("nul\0byte", "not a valid path"),
         (np.full((9, 9), np.nan), "NaN"),
@@ -85,6 +98,23 @@ def test_content_decides_and_not_the_name(tmp_path):
     np.testing.assert_array_equal(read(str(tmp_path / "print.wsq"))[0].pixels, PIXELS)
 
 
+def jpeg_2000_stating(width, height, tile, mode="L"):
+    data = saved(PAGE.convert(mode), "JPEG2000", no_jp2=True)
+    return data[:8] + struct.pack(">6I", width, height, 0, 0, tile, tile) + data[32:]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_file_of_many_images_takes_little_more_memory_than_its_pixels(tmp_path):
+    image = saved(np.zeros((2000, 2000, 3), np.uint8), "JPEG")
+    (tmp_path / "card").write_bytes(iso_2011([(1, image)] * 20, (2000, 2000), 3))
+    script = (
+        "import sys; from ridgeguard.formats import read; read(sys.argv[1]);"
+        "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    )
+    peak = 1024 * int(subprocess.check_output([sys.executable, "-c", script, tmp_path / "card"]))
+    assert peak < 2 * 80e6 + 50e6
+
+
 def test_limits_apply_before_decoding(tmp_path):
     with (tmp_path / "huge").open("wb") as file:
         file.truncate(MAX_BYTES + 1)
@@ -93,7 +123,11 @@ def test_limits_apply_before_decoding(tmp_path):
         tmp_path / "huge",
         png(20_000, 20_000, []),
         np.broadcast_to(np.nan, (20_000, 20_000)),
-        iso_2011([(1, png(7000, 7000, []))] * 2, (7000, 7000), 6),
+        png(4000, 3001, []),
+        iso_2011([(1, png(4000, 3000, []))] * 7, (4000, 3000), 6),
+        jpeg_2000_stating(8900, 8900, tile=8900),
+        jpeg_2000_stating(3000, 3000, tile=3000, mode="RGB"),
+        jpeg_2000_stating(1000, 1000, tile=4),
         iso_2011([(1, png(9, 9, []))] * (MAX_PRINTS + 1), (9, 9), 6),
     ):
         with pytest.raises(LimitError, match="limit"):

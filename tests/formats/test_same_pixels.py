@@ -1,7 +1,9 @@
+import base64
+
 import cv2
 import numpy as np
 import pytest
-from formats.samples import pgm, png, ridges, saved, tiff
+from formats.samples import lossless_jpeg, pgm, png, ridges, saved, tiff
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
@@ -67,7 +69,9 @@ def test_every_way_to_fill_16_bits(pixels, widening):
         pgm(deep, 65535),
         png(120, 100, np.dstack([deep, ~deep]).astype(">u2"), depth=16, colour=4),
         *(cv2.imencode(suffix, colour)[1].tobytes() for suffix in (".png", ".tif")),
-        cv2.imencode(".jp2", colour, [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000])[1].tobytes(),
+        tiff(colour, ">", photometric=2),
+        tiff(colour, photometric=2, planes=True),
+        png(120, 100, np.dstack([colour, ~deep]).astype(">u2"), depth=16, colour=6),
     ):
         assert_reads_as(source, pixels)
     for order in "<>":
@@ -86,6 +90,53 @@ def test_true_deep_samples_keep_their_top_bits(depth):
 def test_a_stated_depth_settles_a_dark_print(pixels):
     noisy = pixels.astype(np.uint16) << 4 | ridges(seed=1) >> 4
     assert_reads_as(pgm(noisy, 4095), pixels)
+    rows = "\r\n# a comment\r\n".join(" ".join(map(str, row)) for row in noisy)
+    assert_reads_as(f"P2\r\n120 100\r\n4095\r\n{rows}\r\n".encode(), pixels)
+
+
+@pytest.mark.parametrize("table", [0x00, 0x10], ids=["standard", "NIST"])
+def test_lossless_jpeg(table):
+    assert_reads_as(lossless_jpeg(ridges(), table), ridges())
+
+
+def test_base64_as_web_kits_give_it():
+    data = saved(ridges(), "PNG")
+    for text in (
+        base64.b64encode(data),
+        b"\xef\xbb\xbf" + base64.encodebytes(data).replace(b"\n", b"\r\n"),
+        base64.urlsafe_b64encode(data).rstrip(b"="),
+        b'"data:image/png;base64,%s"\n' % base64.b64encode(data),
+    ):
+        assert_reads_as(text, ridges())
+    assert_reads_as(base64.b64encode(ridges().tobytes()), ridges(), raw_size=(120, 100))
+    assert_reads_as(b"A" * 12_000, np.full((100, 120), 65), raw_size=(120, 100))
+
+
+def test_two_pixels_a_byte_is_not_half_an_image():
+    levels = ridges() >> 4
+    packed = levels[:, ::2] << 4 | levels[:, 1::2]
+    assert_reads_as(packed.tobytes(), levels * 17, raw_size=(120, 100))
+    for pixels in (np.repeat(ridges(60), 2, axis=1), levels * 17):
+        with pytest.raises(ImageError, match="6,000 bytes are none of these"):
+            read(pixels[:50].tobytes(), raw_size=(120, 100))
+
+
+@pytest.mark.parametrize("bits", [1, 2, 4])
+def test_few_greys(bits):
+    indices, greys = ridges(121) >> (8 - bits), np.linspace(0, 255, 2**bits).astype(np.uint8)
+    image = Image.fromarray(indices)
+    image.putpalette(np.repeat(greys, 3).tobytes())
+    assert_reads_as(saved(image, "PNG", bits=bits), greys[indices])
+    rows = np.packbits(np.unpackbits(indices[..., None], 2)[..., -bits:].reshape(100, -1), 1)
+    assert_reads_as(png(121, 100, rows, depth=bits), greys[indices])
+
+
+def test_interlaced_png():
+    passes = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2)]
+    rows = [row for y, x, dy, dx in [*passes, (1, 0, 2, 1)] for row in ridges()[y::dy, x::dx]]
+    assert_reads_as(png(120, 100, rows, interlaced=True), ridges())
+    with pytest.raises(ImageError, match="cut short"):
+        read(png(120, 100, rows[:-9], interlaced=True))
 
 
 def test_shuffled_palette_with_transparency(pixels):

@@ -1,9 +1,12 @@
+import multiprocessing
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pebble
 import pytest
 from formats.samples import iso_2011, ridges, wsq
 
@@ -93,10 +96,31 @@ def test_without_the_package_the_error_says_so(monkeypatch):
 
 
 @needs_wsq
-@pytest.mark.skipif(sys.platform == "win32", reason="only 15:1 there")
-def test_a_higher_wsq_ratio_loses_more():
-    losses = [loss(ridges(), "wsq", ratio) for ratio in (5, 15, 30)]
-    assert 0 < losses[0] < losses[1] < losses[2] < 30
+def test_wsq_compresses_only_as_the_codecs_python_module_does():
+    np.testing.assert_array_equal(compress(ridges(), "wsq", 15), read(wsq(ridges()))[0].pixels)
+    with pytest.raises(SettingsError, match="the ratio 15"):
+        compress(ridges(), "wsq", 5)
+
+
+@needs_wsq
+def test_a_program_that_is_not_python(monkeypatch, tmp_path):
+    monkeypatch.setattr(wsq_process, "_idle", [])
+    monkeypatch.setattr(sys, "executable", shutil.which("false"))
+    assert read(wsq(ridges()))
+    wsq_process._stop_idle()
+    monkeypatch.setattr(sys, "base_prefix", str(tmp_path))
+    with pytest.raises(ImageError, match="could not be started"):
+        read(wsq(ridges()))
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    with pytest.raises(ImageError, match="freeze_support"):
+        read(wsq(ridges()))
+
+
+@needs_wsq
+def test_pebble_workers():
+    data = wsq(ridges())
+    with pebble.ProcessPool(1, context=multiprocessing.get_context("spawn")) as pool:
+        assert pool.schedule(read, [data]).result()[0].digest() == read(data)[0].digest()
 
 
 @needs_wsq

@@ -35,10 +35,10 @@ def to_grey(samples: NDArray[Any]) -> Pixels:
 
 def from_stated_range(samples: NDArray[Any], white: int) -> Pixels:
     """Reduce samples whose container states their largest possible value."""
-    if white in (255, 65535):  # 16 bits is also how 10 and 12 get stored
-        return to_grey(samples)
     if samples.max() > white:
         raise ImageError(f"the image is damaged: it has values above its stated maximum, {white}")
+    if white in (255, 65535):  # 16 bits is also how 10 and 12 get stored
+        return to_grey(samples.astype(np.min_scalar_type(white), copy=False))
     levels = np.arange(white + 1)
     table = levels * 256 // (white + 1) if white > 255 else np.rint(levels * 255 / white)
     return to_grey(table.astype(np.uint8)[samples])

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ridgeguard.errors import ImageError
-from ridgeguard.formats import jpeg, pillow, png, raw, wsq
+from ridgeguard.formats import bmp, jpeg, png, pnm, wsq
 from ridgeguard.formats.frame import Frame
 
 
@@ -24,12 +24,12 @@ def _tiff_frames(data: bytes) -> Iterator[Frame]:
 
 IMAGE_FORMATS = (
     Format(rb"\x89PNG", png.frames),
-    Format(rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0", pillow.bmp_frames),
+    Format(rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0", bmp.frames),
     Format(rb"II[*+]\0|MM\0[*+]", _tiff_frames),
     Format(rb"\xff\xd8\xff[\xc0-\xef\xfe]", jpeg.frames),
     Format(rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51", jpeg.frames_2000),
-    Format(rb"P[56]\s+[#\d]", raw.pnm_frames),
-    Format(rb"P[1-4]\s+[#\d]", pillow.other_pnm_frames),
+    Format(rb"P[2356]\s+[#\d]", pnm.frames),
+    Format(rb"P[14]\s+[#\d]", pnm.bitmap_frames),
     Format(rb"\xff\xa0\xff[\xa2-\xa8]", wsq.frames),
 )
 

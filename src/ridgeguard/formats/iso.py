@@ -1,4 +1,4 @@
-"""ISO/IEC 19794-4 finger image records, editions 2005 and 2011."""
+"""ISO/IEC 19794-4 finger image records, editions 2005 and 2011, and ANSI INCITS 381."""
 
 from collections.abc import Iterator
 
@@ -24,9 +24,13 @@ def frames(data: bytes) -> Iterator[Frame]:
 
 def _frames_2005(record: Cursor) -> Iterator[Frame]:
     length = record.number(6)
-    fingers, unit, scale, depth, compression = record.unpack("4xBB4xH2xBB2x")
     if length > len(record.data):
         raise record.cut_short()
+    # ANSI INCITS 381 has the same magic and 4 bytes more, a product's id. So where ISO has the
+    # first view's length, it still has the depth, which reads as a length of many megabytes.
+    if int.from_bytes(record.data[32:36]) > len(record.data):
+        record.take(4)
+    fingers, unit, scale, depth, compression = record.unpack("4xBB4xH2xBB2x")
     # The header counts fingers, each with any number of views: only the bytes say how many.
     views = 0
     while views < fingers or record.has_more():

@@ -4,7 +4,9 @@ from ridgeguard.errors import ImageError, LimitError
 
 MAX_BYTES = 128 * 2**20
 MAX_PIXELS = 80_000_000
-"""For one print, and for all the prints of a file together."""
+"""For all the prints of a file together."""
+MAX_IMAGE_PIXELS = 12_000_000
+"""A rolled finger at 2000 ppi, or four flat ones at 1000, has under 10 million."""
 MAX_PRINTS = 64
 MAX_SIDE = 65_535
 
@@ -17,10 +19,10 @@ def check_bytes(count: int) -> None:
 def check_size(width: int, height: int) -> None:
     if width < 1 or height < 1:
         raise ImageError(f"the image has no pixels: its size is {width}x{height}")
-    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
+    if width * height > MAX_IMAGE_PIXELS or max(width, height) > MAX_SIDE:
         raise LimitError(
-            f"a {width}x{height} image is past the limit of {MAX_PIXELS:,} pixels "
-            f"and {MAX_SIDE:,} a side"
+            f"a {width}x{height} image is far larger than a scanner's: the limit is "
+            f"{MAX_IMAGE_PIXELS:,} pixels and {MAX_SIDE:,} a side"
         )
 
 

@@ -10,19 +10,20 @@ from ridgeguard.fingerprint import Pixels
 from ridgeguard.formats import wsq_process
 from ridgeguard.formats.reader import read
 
+WSQ_RATIO = 15  # the FBI's, and the only one that the codec's Python module gives
 WSQ_MIN_SIDE = 81  # five levels of wavelets need this much room
 
 
 def compress(pixels: Pixels, codec: Literal["jpeg", "wsq"], level: float) -> Pixels:
-    """Compress and decode again. `level` is a JPEG quality, or a WSQ ratio such as 15."""
+    """Compress and decode again. `level` is a JPEG quality, or the WSQ ratio 15."""
     grey = read(pixels)[0].pixels
     if codec == "jpeg" and 1 <= level <= 100:
         return _through_jpeg(grey, round(level))
-    if codec == "wsq" and 2 <= level <= 100:
-        return _through_wsq(grey, level).copy()
+    if codec == "wsq" and 8 <= level <= 16:  # all at 15:1, until training asks for only that
+        return _through_wsq(grey).copy()
     raise SettingsError(
         f"can't compress with {codec} at {level}: "
-        "use jpeg with a quality of 1 to 100, or wsq with a ratio of 2 to 100"
+        "use jpeg with a quality of 1 to 100, or wsq with the ratio 15"
     )
 
 
@@ -34,8 +35,8 @@ def _through_jpeg(pixels: Pixels, quality: int) -> Pixels:
     return read(file.getvalue())[0].pixels
 
 
-def _through_wsq(pixels: Pixels, ratio: float) -> Pixels:
+def _through_wsq(pixels: Pixels) -> Pixels:
     padded = np.pad(pixels, [(0, max(0, WSQ_MIN_SIDE - side)) for side in pixels.shape], "reflect")
     height, width = padded.shape
-    result = wsq_process.run(padded.tobytes(), width, height, ratio)
+    result = wsq_process.run(padded.tobytes(), width, height, WSQ_RATIO)
     return result[: pixels.shape[0], : pixels.shape[1]]

@@ -1,16 +1,37 @@
-"""PNG, with the checks that Pillow leaves out."""
+"""PNG. Its chunks are read here and only its rows by Pillow, whose plugin checks too little."""
 
 import zlib
 from collections.abc import Iterator
+
+import numpy as np
 
 from ridgeguard.errors import ImageError
 from ridgeguard.fingerprint import Pixels
 from ridgeguard.formats import pillow
 from ridgeguard.formats.cursor import Cursor
 from ridgeguard.formats.frame import Frame
+from ridgeguard.formats.grey import to_grey
 
 MAX_CHUNKS = 100_000
-CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}  # by colour type
+GREY, RGB, PALETTE, GREY_ALPHA, RGB_ALPHA = 0, 2, 3, 4, 6
+CHANNELS = {GREY: 1, RGB: 3, PALETTE: 1, GREY_ALPHA: 2, RGB_ALPHA: 4}
+# Pillow's mode and raw mode, by colour type and depth. It has no 16-bit colour, and would keep only
+# the high bytes, which leaves 12-bit data black: there a second raw mode gives the low ones.
+MODES = {
+    (GREY, 1): ("1", "1"),
+    (GREY, 2): ("L", "L;2"),
+    (GREY, 4): ("L", "L;4"),
+    (GREY, 8): ("L", "L"),
+    (GREY, 16): ("I;16", "I;16B"),
+    (RGB, 8): ("RGB", "RGB"),
+    (RGB, 16): ("RGB", "RGB;16B", "RGB;16L"),
+    **{(PALETTE, depth): ("P", f"P;{depth}") for depth in (1, 2, 4)},
+    (PALETTE, 8): ("P", "P"),
+    (GREY_ALPHA, 8): ("LA", "LA"),
+    (GREY_ALPHA, 16): ("RGBA", "RGBA"),  # its four bytes, as they are
+    (RGB_ALPHA, 8): ("RGBA", "RGBA"),
+    (RGB_ALPHA, 16): ("RGBA", "RGBA;16B", "RGBA;16L"),
+}
 
 
 def frames(data: bytes) -> Iterator[Frame]:
@@ -20,21 +41,34 @@ def frames(data: bytes) -> Iterator[Frame]:
         raise ImageError("an animated PNG is not a print: save each frame as its own file")
     if len(chunks.get(b"IHDR", ())) != 1 or b"IDAT" not in chunks:
         raise file.damaged("its header or its pixels are missing")
-    width, height, depth, colour = Cursor(chunks[b"IHDR"][0], file.name).unpack("IIBB")
+    header = Cursor(chunks[b"IHDR"][0], file.name)
+    width, height, depth, colour, interlaced = header.unpack("IIBB2xB")
+    if (colour, depth) not in MODES or (colour == PALETTE and b"PLTE" not in chunks):
+        raise file.damaged("its colours are of no known kind")
+    mode, *raw_modes = MODES[colour, depth]
 
     def decode() -> Pixels:
-        from PIL.PngImagePlugin import PngImageFile
+        from PIL import Image
 
+        rows = b"".join(chunks[b"IDAT"])
         with pillow.explained("PNG"):
-            image = PngImageFile(pillow.StrictFile(data))
-            image.decodermaxblock = len(data)
-            pixels = pillow.decode(image)
+            image, *low_bytes = (
+                Image.frombytes(mode, (width, height), rows, "zip", raw_mode, interlaced)
+                for raw_mode in raw_modes
+            )
             # Rows that Pillow doesn't reach stay zero, and it doesn't always say so.
-            if not any(image.crop((0, height - 1, width, height)).tobytes()):
+            ends = (image.crop((0, y, width, y + 1)) for y in (height - 1, max(height - 2, 0)))
+            if not all(any(row.tobytes()) for row in ends):
                 size = height * (1 + (width * depth * CHANNELS[colour] + 7) // 8)
-                if len(zlib.decompressobj().decompress(b"".join(chunks[b"IDAT"]), size)) < size:
+                if len(zlib.decompressobj().decompress(rows, size)) < size:
                     raise file.cut_short()
-        return pillow.decode_deep_colour(data, "PNG") if depth == 16 and colour else pixels
+            if colour == PALETTE:
+                image.putpalette(chunks[b"PLTE"][0])
+            if (colour, depth) == (GREY_ALPHA, 16):
+                return to_grey(np.asarray(image).view(">u2"))
+            if low_bytes:
+                return to_grey(np.left_shift(image, 8, dtype=np.uint16) | np.asarray(low_bytes[0]))
+            return pillow.decode(image)
 
     yield Frame(width, height, decode)
 

@@ -1,8 +1,6 @@
-"""Uncompressed samples: headerless files, binary PGM and the payloads of biometric records."""
+"""Uncompressed samples: headerless files and the payloads of biometric records."""
 
 import re
-from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,19 +12,18 @@ from ridgeguard.formats.frame import Frame
 from ridgeguard.formats.grey import from_stated_range, to_grey
 from ridgeguard.formats.limits import check_size
 
-_PNM_NUMBER = rb"(?:\s|#[^\r\n]*+)++(\d{1,9})"
-_PNM_HEADER = re.compile(rb"P([56])" + _PNM_NUMBER * 3 + rb"\s")
-
 
 def headerless_frame(data: bytes, width: int, height: int) -> Frame:
     check_size(width, height)
     count = width * height
     if len(data) == count:
         return raw_frame(data, width, height, 8)
+    if len(data) == (count + 1) // 2 and _is_two_pixels_a_byte(data):
+        return raw_frame(data, width, height, 4, packed=True)
     if len(data) != 2 * count:
         raise ImageError(
-            f"a raw {width}x{height} image has {count:,} bytes, or {2 * count:,} at 16 bits, "
-            f"but the file has {len(data):,}"
+            f"a raw {width}x{height} image has {count:,} bytes at 8 bits a pixel, twice that at 16 "
+            f"and half at 4, but the file's {len(data):,} bytes are none of these"
         )
     return Frame(width, height, lambda: _decode_either_byte_order(data, width, height))
 
@@ -54,23 +51,11 @@ def raw_frame(data: bytes, width: int, height: int, depth: int, *, packed: bool 
     return Frame(width, height, decode)
 
 
-def pnm_frames(data: bytes) -> Iterator[Frame]:
-    """Pillow rescales 10- and 12-bit PGM pixel by pixel in Python, and forgets the depth."""
-    offset = 0
-    while header := _PNM_HEADER.match(data, offset):
-        kind, width, height, white = map(int, header.groups())
-        check_size(width, height)
-        if not 1 <= white <= 65535:
-            raise ImageError(f"the PGM image is damaged: its maximum value is {white}")
-        sample = np.dtype("u1" if white <= 255 else ">u2")
-        shape = (height, width, 1 if kind == 5 else 3)
-        offset = header.end() + width * height * shape[2] * sample.itemsize
-        if offset > len(data):
-            raise ImageError("the PGM image is cut short")
-        samples = np.ndarray(shape, sample, data, header.end())
-        yield Frame(width, height, partial(from_stated_range, samples, white))
-    if data[offset:].strip():
-        raise ImageError("the PGM image is damaged: its header doesn't match its contents")
+def _is_two_pixels_a_byte(data: bytes) -> bool:
+    """Half of an 8-bit image has the same length, but a byte's halves are no neighbours there."""
+    high, low = np.divmod(np.frombuffer(data, np.uint8).astype(np.int16), 16)
+    next_door, two_apart = np.abs(high - low).sum(), np.abs(np.diff(high)).sum()
+    return bool(0.1 * two_apart <= next_door <= 1.5 * two_apart)
 
 
 def _unpack_bits(data: bytes, count: int, depth: int) -> NDArray[Any]:

@@ -1,5 +1,6 @@
 """From any source to prints: tell the format by content, check the limits, then decode."""
 
+import math
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from ridgeguard.errors import ImageError
 from ridgeguard.files import StrPath
 from ridgeguard.fingerprint import Fingerprint
-from ridgeguard.formats import ansi_nist, iso, limits, pillow
+from ridgeguard.formats import ansi_nist, base64_text, iso, limits, pillow
 from ridgeguard.formats.frame import Frame
 from ridgeguard.formats.grey import array_frame
 from ridgeguard.formats.images import IMAGE_FORMATS, Format, find_frames
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 Source: TypeAlias = Union[StrPath, bytes, NDArray[Any], "Image", Fingerprint]
+_LONGEST_PATH = 4096
 
 
 def _refusal(what: str) -> Callable[[bytes], Iterator[Frame]]:
@@ -82,15 +84,23 @@ def _file_frames(data: bytes, raw_size: tuple[int, int] | None) -> Iterable[Fram
     limits.check_bytes(len(data))
     if (frames := find_frames(data, FORMATS)) is not None:
         return frames
+    decoded = base64_text.decode(data)
+    if decoded and (frames := find_frames(decoded, FORMATS)) is not None:
+        return frames
     if raw_size:
+        if decoded and len(decoded) / math.prod(raw_size) in (0.5, 1, 2):
+            data = decoded
         return [headerless_frame(data, *raw_size)]
     raise ImageError(
-        "not a known image format (PNG, BMP, TIFF, JPEG, JPEG 2000, PGM, WSQ, ISO/IEC 19794-4 or "
+        ("the file is base64 text, but what it holds is " if decoded else "")
+        + "not a known image format (PNG, BMP, TIFF, JPEG, JPEG 2000, PGM, WSQ, ISO/IEC 19794-4 or "
         "ANSI/NIST-ITL); for a headerless raw image, state its width and height"
     )
 
 
 def _load(source: StrPath) -> bytes:
+    if isinstance(source, str) and len(source) > _LONGEST_PATH:
+        raise ImageError("this text is too long for a path: give base64 or a data URI as bytes")
     try:
         path = Path(os.fsdecode(source))
         status = path.stat()

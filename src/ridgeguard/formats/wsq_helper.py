@@ -9,35 +9,51 @@ import struct
 import sys
 from types import ModuleType
 
-JOB = "<QIIdd"  # bytes that follow, width, height, ratio (0 to decode only), seconds allowed
+JOB = "<QIIBd"  # bytes that follow, width, height, ratio (0 to decode only), seconds allowed
+READY = b"ready"
+FLAG = "--ridgeguard-wsq-helper"
+
+is_in_executable = False
+"""Whether this frozen program serves WSQ when it is started with `FLAG`."""
 
 # A Huffman table with a single code, then a block that holds one zero coefficient.
 ONE_MORE_COEFFICIENT = b"\xff\xa6\0\x14\7\1" + bytes(15) + b"\1" + b"\xff\xa3\0\3\7\x7f"
 TOO_MANY_COEFFICIENTS = "-51"
 
 
-def serve(codec_folder: str) -> None:
-    sys.path.append(codec_folder)
+def freeze_support() -> None:
+    """A frozen program has no Python to start, so it starts itself. Call this before all else."""
+    global is_in_executable
+    is_in_executable = True
+    if sys.argv[1:] == [FLAG]:
+        serve()
+        os._exit(0)
+
+
+def serve() -> None:
     import _wsq
 
-    answers = os.fdopen(os.dup(1), "wb")
+    # By number, as a program with no console has no `sys.stdin`.
+    jobs, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what the codec prints must not mix with the pixels
     if sys.platform != "win32":
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would put a print on disk
 
-    while header := sys.stdin.buffer.read(struct.calcsize(JOB)):
+    answers.write(READY)
+    answers.flush()
+    while header := jobs.read(struct.calcsize(JOB)):
         length, width, height, ratio, seconds = struct.unpack(JOB, header)
-        data = sys.stdin.buffer.read(length)
+        data = jobs.read(length)
         # The codec keeps its tables in globals, so each image gets a fresh copy of the process.
         if sys.platform != "win32" and (child := os.fork()):
             if os.waitpid(child, 0)[1]:
                 return
             continue
-        faulthandler.dump_traceback_later(seconds, exit=True)  # fires even inside C
+        faulthandler.dump_traceback_later(seconds, exit=True, file=2)  # fires even inside C
         if ratio:
-            data = _encode(_wsq, data, width, height, ratio)
+            data = _wsq.compress(data, height, width, ratio)
         elif not _is_complete(_wsq, data):
             os._exit(1)
         pixels, *size, _ = _wsq.decompress(data)
@@ -60,20 +76,6 @@ def _is_complete(codec: ModuleType, data: bytes) -> bool:
     return False
 
 
-def _encode(codec: ModuleType, pixels: bytes, width: int, height: int, ratio: float) -> bytes:
-    if ratio == 15:
-        return bytes(codec.compress(pixels, height, width, ratio))
-    # The wrapper ignores its ratio and always uses 15, so call the encoder beneath it.
-    import ctypes
-
-    output, length = ctypes.c_void_p(), ctypes.c_int()
-    bit_rate = ctypes.c_float(0.75 * 15 / ratio)  # NIST's nominal rates: 0.75 is 15:1, 2.25 is 5:1
-    if ctypes.CDLL(codec.__file__).wsq_encode_mem(
-        ctypes.byref(output), ctypes.byref(length), bit_rate, pixels, width, height, 8, 500, None
-    ):
-        os._exit(1)
-    return ctypes.string_at(output, length.value)
-
-
 if __name__ == "__main__":
-    serve(sys.argv[1])
+    sys.path.append(sys.argv[1])
+    serve()

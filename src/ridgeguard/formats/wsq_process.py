@@ -17,7 +17,8 @@ import numpy as np
 
 from ridgeguard.errors import ImageError
 from ridgeguard.fingerprint import Pixels
-from ridgeguard.formats.wsq_helper import JOB
+from ridgeguard.formats import wsq_helper
+from ridgeguard.formats.wsq_helper import FLAG, JOB, READY
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -32,7 +33,7 @@ def wsq_available() -> bool:
     return find_spec("_wsq") is not None
 
 
-def run(data: bytes, width: int, height: int, ratio: float = 0) -> Pixels:
+def run(data: bytes, width: int, height: int, ratio: int = 0) -> Pixels:
     """Decode WSQ to pixels or, given a ratio, take pixels through WSQ and back."""
     seconds = SECONDS + SECONDS_PER_PIXEL * width * height
     helper = _take_helper()
@@ -59,24 +60,49 @@ def run(data: bytes, width: int, height: int, ratio: float = 0) -> Pixels:
 
 
 def _take_helper() -> "Popen[bytes]":
-    from subprocess import DEVNULL, PIPE, Popen
+    import subprocess
 
     with suppress(IndexError):
         while (helper := _idle.pop()).poll() is not None:
             _stop(helper)
         return helper
+    try:
+        helper = subprocess.Popen(
+            _command(),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            # Apart from the terminal, or Ctrl-C would make a good print look damaged.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    except OSError as error:
+        raise ImageError(f"the WSQ decoder could not be started: {error.strerror}") from error
+    if not helper.stdout or helper.stdout.read(len(READY)) != READY:
+        _stop(helper)
+        raise ImageError("the WSQ decoder could not be started: its process ended at once")
+    return helper
+
+
+def _command() -> list[str]:
     codec = find_spec("_wsq")
     if codec is None or codec.origin is None:
         raise ImageError(
-            "WSQ needs the 'wsq' package, which is not installed (it has no wheel for macOS or "
-            "ARM): install it from source, or convert the file to PNG"
+            "WSQ needs the 'wsq' package, which is not installed, and exists only for Linux and "
+            "Windows on x86-64: elsewhere, convert the file to PNG"
         )
-    script = Path(__file__).with_name("wsq_helper.py")
-    command = [sys.executable, "-I", "-S", str(script), str(Path(codec.origin).parent)]
-    try:
-        return Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
-    except OSError as error:
-        raise ImageError(f"the WSQ decoder could not be started: {error.strerror}") from error
+    if wsq_helper.is_in_executable:
+        return [sys.executable, FLAG]
+    # In a program that embeds Python, `sys.executable` is that program.
+    home, version = Path(sys.base_prefix), sys.version_info
+    places = home / f"bin/python{version.major}.{version.minor}", home / "python.exe"
+    python = next((str(place) for place in places if place.is_file()), None)
+    if not python and getattr(sys, "frozen", False):
+        raise ImageError(
+            "a frozen program must call ridgeguard.formats.freeze_support() first to read WSQ"
+        )
+    script, codec_folder = wsq_helper.__file__, str(Path(codec.origin).parent)
+    return [python or sys.executable, "-I", "-S", script, codec_folder]
 
 
 def _stop(helper: "Popen[bytes]") -> None:

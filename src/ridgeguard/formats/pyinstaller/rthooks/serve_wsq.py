@@ -1,0 +1,3 @@
+from ridgeguard.formats import freeze_support
+
+freeze_support()

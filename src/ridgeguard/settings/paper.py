@@ -53,3 +53,10 @@ PAPER: dict[str, Any] = {
         "label_weight": 0,
     },
 }
+
+PAPER_ON_CPU: dict[str, Any] = {
+    "training": {"epochs": 6, "schedule": "one-cycle"},
+    "adaptation": {"epochs": 2},
+    "gan": {"filters": 16, "blocks": 3, "crop": 96, "steps": 2000, "identity_weight": 5},
+}
+"""Laid over `PAPER` where there is no GPU, on which that would take days."""

@@ -2,7 +2,9 @@
 
 import copy
 import itertools
+import timeit
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,8 @@ from ridgeguard.fingerprint import Pixels
 from ridgeguard.networks.classifier import Classifier
 from ridgeguard.networks.cyclegan import Discriminator, Generator
 from ridgeguard.preprocess.patches import resize
+from ridgeguard.progress import track
+from ridgeguard.settings import Settings
 from ridgeguard.settings.paper import Gan
 from ridgeguard.training.augment import draw_window
 from ridgeguard.training.machine import Machine
@@ -24,6 +28,7 @@ from ridgeguard.training.store import Prepared, PrintStore, Stored
 _POOL = 50
 _LOAD_OVER_CROP = 286 / 256
 _LOSS_POINTS = 100
+_PASSES_IN_A_STEP = 13  # what a step costs, in forward passes of one generator
 
 
 class CycleGan:
@@ -143,6 +148,34 @@ class _History:
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.points = [GanLoss(**point) for point in state["points"]]
+
+
+def translate_source(
+    store: PrintStore, source: list[Stored], target: list[Stored], settings: Settings, run: Run
+) -> tuple[list[Stored], list[GanLoss]]:
+    """A copy of each source print as a target sensor would have taken it, and the losses."""
+    torch.manual_seed(settings.seed)
+    gan = CycleGan(settings.gan, run.machine)
+    losses = train_gan(gan, store, source, target, settings.seed, run)
+    prints = track(source, len(source), "Translating")
+    return [store.add(each.sample, gan.translate(store.get(each))) for each in prints], losses
+
+
+def gan_seconds(settings: Settings, prints: int) -> float:
+    """For training the CycleGAN on this machine and translating `prints` prints."""
+    how = settings.gan
+    step = _step_seconds(how.model_copy(update={"steps": 1, "loss": "log"}))
+    pixels = max(how.crop, settings.preprocessing.side) ** 2
+    translation = step / _PASSES_IN_A_STEP * pixels / (how.batch_size * how.crop**2)
+    return how.steps * step + prints * translation
+
+
+@cache
+def _step_seconds(how: Gan) -> float:
+    gan, rng = CycleGan(how, Machine()), np.random.default_rng(0)
+    images = gan.machine.send(torch.rand(how.batch_size, 1, how.crop, how.crop))
+    # Reading the losses waits for a GPU. The first step is always slow.
+    return min(timeit.repeat(lambda: gan.learn(images, images, rng).tolist(), number=1, repeat=3))
 
 
 def train_gan(

@@ -22,6 +22,10 @@ def replacing(path: StrPath) -> Iterator[Path]:
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
         partial.replace(final)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(partial)):  # as when the disk is full
+            error.filename = str(final)
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

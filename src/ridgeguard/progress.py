@@ -14,7 +14,7 @@ _SECONDS_BETWEEN_LINES = 10
 
 def track(items: Iterable[Item], total: int, what: str) -> Iterator[Item]:
     """A bar on a terminal, a line now and then elsewhere, and nothing unless INFO is logged."""
-    if sys.stderr.isatty() and _log.isEnabledFor(logging.INFO):
+    if sys.stderr and sys.stderr.isatty() and _log.isEnabledFor(logging.INFO):
         from rich.console import Console
         from rich.progress import track as bar
 

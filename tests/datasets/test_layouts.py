@@ -1,6 +1,8 @@
+import os
+
 import pytest
 
-from ridgeguard.datasets import load_dataset, same_name
+from ridgeguard.datasets import load_dataset, load_target, same_name
 from ridgeguard.errors import DataError
 
 
@@ -183,3 +185,62 @@ def test_missing_and_empty_folders(tmp_path):
         load_dataset(tmp_path)
     with pytest.raises(DataError, match="does not exist"):
         load_dataset(tmp_path / "absent")
+
+
+@pytest.mark.parametrize("top", ["", "live/"])
+@pytest.mark.parametrize(
+    ("folders", "named"),
+    [
+        (["ann", "bo", "silicon", "casts"], ["casts", "silicon"]),
+        (["Moulds"], ["Moulds"]),
+        (["01", "02_Gélatine"], ["02_Gélatine"]),
+        (["ann/left", "ann/dragonSkin", "bo/not-live"], ["ann/dragonSkin", "bo/not-live"]),
+        ([".", "Knete"], ["Knete"]),
+        (["person1", "person2", "other"], ["other"]),
+        (["fingers", "Attrappen"], ["Attrappen"]),
+    ],
+)
+def test_folders_that_may_hold_spoofs_are_not_read_as_live(tmp_path, top, folders, named):
+    root = tree(tmp_path / "door", *(f"{top}{folder}/a.png" for folder in folders))
+    for load in (load_target, load_dataset) if top else (load_target,):
+        with pytest.raises(DataError) as caught:
+            load(root)
+        listed = ", ".join(str(root / top / name) for name in named)
+        assert str(caught.value).startswith(f"{listed} would be read as live")
+
+
+@pytest.mark.parametrize("top", ["", "live/"])
+@pytest.mark.parametrize(
+    "folders",
+    [
+        ["Ann Castro", "bo", "Şahin", "李"],
+        ["001/left_index", "002/R-THUMB", "subject_3/LeftRing", "user4/finger2"],
+        ["ann/session1", "bo/day 2"],
+    ],
+)
+def test_folders_of_people_and_fingers_are_live(tmp_path, top, folders):
+    root = tree(tmp_path / "door", *(f"{top}{folder}/a.png" for folder in folders))
+    people = sorted(folder.split("/")[0] for folder in folders)
+    assert [facts(each) for each in load_target(root).samples] == [
+        ("door", None, None, person) for person in people
+    ]
+
+
+def test_a_target_named_as_spoofs(tmp_path):
+    with pytest.raises(DataError, match="named as spoofs"):
+        load_target(tree(tmp_path / "casts 2", "a.png"))
+    assert load_target(tree(tmp_path / "Silicon Labs", "a.png")).sensors == ["Silicon Labs"]
+
+
+def test_sensors_with_only_live_prints(tmp_path):
+    root = tree(
+        tmp_path, "door/live/1/a.png", "gate/Live/a.png", "lab/live/a.png", "lab/fake/a.png"
+    )
+    found = [(each.sensor, each.is_live) for each in load_dataset(root).select("train")]
+    assert found == [("door", True), ("gate", True), ("lab", False), ("lab", True)]
+    assert load_dataset(root / "door").sensors == ["door"]
+
+
+def test_latin_1_names_become_text(tmp_path):
+    root = tree(tmp_path, os.fsdecode(b"T\xfcr/spoof/p\xe2te/a.png"))
+    assert facts(load_dataset(root).samples[0])[::2] == (r"T\xfcr", r"p\xe2te")

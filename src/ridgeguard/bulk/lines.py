@@ -26,8 +26,11 @@ def text_line(result: Result) -> str:
     if result.index or result.position:
         line += f" (print {result.index + 1}"
         line += f", position {result.position})" if result.position else ")"
-    if result.reason or result.sensor:
-        line += f"  [{result.reason or result.sensor}]"
+    if result.code:
+        line += f"  [{result.code}: {result.reason}]  {result.advice}"
+    elif result.sensor:
+        line += f"  [{result.sensor}]"
+    line += f"  (model {result.model})"
     return printable(line) + "\n"
 
 

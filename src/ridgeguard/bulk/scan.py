@@ -3,8 +3,9 @@
 import hashlib
 import itertools
 import os
+import re
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -12,8 +13,8 @@ from pathlib import Path
 from ridgeguard import cluster
 from ridgeguard.detector import Detector, Result, Verdict
 from ridgeguard.detector.detector import RawSize
-from ridgeguard.detector.pictures import to_png
 from ridgeguard.files import file_name, write_atomically
+from ridgeguard.fingerprint import Pixels
 from ridgeguard.formats import find_images
 from ridgeguard.model import Model
 from ridgeguard.parallel import map_in_processes, map_in_threads, usable_cores
@@ -22,7 +23,11 @@ from ridgeguard.runtime import Device
 _FILES_A_TASK = 64
 _FILES_WORTH_PROCESSES = 1000  # they start slower than threads, but share no interpreter lock
 _MOST_PROCESSES = 32
+_PICTURE_NAME = re.compile(r"[\w-]*-[0-9a-f]{8}-\d+\.png")
 _detectors: dict[str, Detector] = {}  # a worker's, kept between its tasks
+
+Checked = tuple[list[Result], int]
+"""A file's results, and what `Job.key` gave for it just before."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class Job:
     explain: Path | None = None
     """The folder for pictures."""
     device: Device = "cpu"
+    key: Callable[[str], int] | None = None
+    """Identifies a file's content, for a run that can be resumed."""
     name: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     def detector(self) -> Detector:
@@ -40,23 +47,26 @@ class Job:
 
     def identity(self) -> bytes:
         """Changes with anything that would change a result."""
-        return self.model.to_bytes() + repr((self.any_sensor, self.raw_size)).encode()
+        return ascii((self.model.id, self.any_sensor, self.raw_size, self.explain)).encode()
 
 
-def files_in(paths: Iterable[str], leave_out: Path | None = None) -> Iterator[str]:
-    """Files as named and folders' files. A folder with none stays, and becomes an error."""
-    skipped = leave_out.absolute() if leave_out else None
+def files_in(paths: Iterable[str], pictures: Path | None = None) -> Iterator[str]:
+    """Files as named, and folders' files but for those that we drew in `pictures`.
+
+    A folder with none stays, and becomes an error.
+    """
+    drawn = pictures and pictures.resolve()
     for path in paths:
         is_empty = True
         for file in find_images(path, go_on=True) if path and Path(path).is_dir() else ():
-            if skipped is None or file.absolute().parent != skipped:
+            if not (_PICTURE_NAME.fullmatch(file.name) and file.parent.resolve() == drawn):
                 is_empty = False
                 yield str(file)
         if is_empty:
             yield path
 
 
-def scan(job: Job, files: Iterable[str], ray: str | None = None) -> Iterator[list[Result]]:
+def scan(job: Job, files: Iterable[str], ray: str | None = None) -> Iterator[Checked]:
     waiting = iter(files)
     first = list(itertools.islice(waiting, _FILES_WORTH_PROCESSES))
     waiting = itertools.chain(first, waiting)
@@ -73,7 +83,16 @@ def scan(job: Job, files: Iterable[str], ray: str | None = None) -> Iterator[lis
             yield from chunk
 
 
-def _check_chunk(shared: tuple[Job, Path], files: list[str]) -> list[list[Result]]:
+def touch(job: Job, files: list[str]) -> Checked:
+    """One result for the frames in `files`."""
+    detector = job.detector()
+    for file in files if job.explain else ():
+        _check(detector, job, file)
+    result = detector.check_touch(files, raw_size=job.raw_size)
+    return [_with_folder_reason(replace(result, path=result.path or files[0]))], 0
+
+
+def _check_chunk(shared: tuple[Job, Path], files: list[str]) -> list[Checked]:
     job, folder = shared
     os.chdir(folder)
     if job.name not in _detectors:
@@ -82,18 +101,33 @@ def _check_chunk(shared: tuple[Job, Path], files: list[str]) -> list[list[Result
     return [_check(_detectors[job.name], job, file) for file in files]
 
 
-def _check(detector: Detector, job: Job, file: str) -> list[Result]:
+def _check(detector: Detector, job: Job, file: str) -> Checked:
+    key = job.key(file) if job.key else 0
     if job.explain is None:
         results = detector.check_all(file, raw_size=job.raw_size)
     else:
         explained = detector.explain(file, raw_size=job.raw_size)
         results = [result for result, _ in explained]
         for result, picture in explained:
-            if picture is not None:
-                write_atomically(job.explain / _picture_name(file, result), to_png(picture))
-    if results[0].verdict is Verdict.ERROR and file and os.path.isdir(file):  # noqa: PTH112
-        return [replace(results[0], reason="the folder holds no images, or can't be listed")]
-    return results
+            _replace_picture(job.explain / _picture_name(file, result), picture)
+    return list(map(_with_folder_reason, results)), key
+
+
+def _with_folder_reason(result: Result) -> Result:
+    if result.verdict is Verdict.ERROR and os.path.isdir(result.path or ""):  # noqa: PTH112
+        return replace(result, reason="the folder holds no images, or can't be listed")
+    return result
+
+
+def _replace_picture(path: Path, picture: Pixels | None) -> None:
+    from ridgeguard.detector.pictures import to_png
+    from ridgeguard.outputs import PICTURE, check_replaceable
+
+    check_replaceable(path, PICTURE)
+    if picture is None:
+        path.unlink(missing_ok=True)  # it shows what the file held before
+    else:
+        write_atomically(path, to_png(picture))
 
 
 def _picture_name(file: str, result: Result) -> str:

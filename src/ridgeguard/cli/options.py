@@ -1,13 +1,16 @@
-"""Arguments and options that several commands share."""
+"""How commands are parsed, and the arguments and options that several share."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option, Typer
 from typer.core import TyperCommand, TyperOption
 
+from ridgeguard.version import __version__
 
-class Command(TyperCommand):
+
+class _Command(TyperCommand):
     """Refuses an option given twice, where typer would silently keep the last value."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -17,6 +20,33 @@ class Command(TyperCommand):
             if takes_one and given.count(each) > 1:
                 ctx.fail(f"{each.opts[0]} takes one value, and was given more than once")
         return super().parse_args(ctx, args)
+
+
+def make_app(*commands: Callable[..., None]) -> Typer:
+    app = Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(_program)
+    for command in commands:
+        app.command(cls=_Command)(command)
+    return app
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise Exit
+
+
+def _program(
+    _: Annotated[
+        bool, Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Tell a live finger from a fake one."""
 
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model from train or adapt.")]

@@ -26,6 +26,8 @@ class Place:
     sensor: str = ""
     material: str = ""
     subject: str = ""
+    depth: int = 0
+    """How many folders lead from the root to the class folder, itself included."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class _Cut:
     is_live: bool
     before: list[Folder]
     after: list[Folder]
+    depth: int
 
 
 def read_root(root: Path) -> tuple[Folder, Split | None]:
@@ -49,11 +52,15 @@ def read_root(root: Path) -> tuple[Folder, Split | None]:
     return read_folder("sensor"), split
 
 
-def read_layout(root: Path, files: Sequence[Path]) -> list[Place]:
+def read_layout(
+    root: Path, files: Sequence[Path], *, live_unless_told: bool = False
+) -> list[Place]:
     """Place each of `files`, which all lie under `root`."""
     depth = len(root.parts)
     paths = [file.parts[depth:-1] for file in files]
     cuts = _cut_all(root, set(paths))
+    if live_unless_told and not cuts:
+        cuts = {parts: _cut(True, (), parts, 0) for parts in set(paths)}
     owners = _owners(root, cuts)
     places = []
     for file, parts in zip(files, paths, strict=True):
@@ -72,7 +79,7 @@ def read_layout(root: Path, files: Sequence[Path]) -> list[Place]:
             or named_subject
             or next((folder.name for folder in rest), "")
         )
-        places.append(Place(cut.is_live, split, sensor, material, subject))
+        places.append(Place(cut.is_live, split, sensor, material, subject, cut.depth))
     return places
 
 
@@ -80,7 +87,7 @@ def _cut_all(root: Path, paths: set[Parts]) -> dict[Parts, _Cut]:
     """Cut each path at its class folder, leaving out those with none or with both classes."""
     own_class = CLASS_WORDS.get(name_key(root.name))
     if paths == {()} and own_class is not None:
-        return {(): _Cut(own_class, [], [])}
+        return {(): _Cut(own_class, [], [], 0)}
     holds_classes = {
         parts[:end]
         for parts in paths
@@ -99,11 +106,15 @@ def _cut_all(root: Path, paths: set[Parts]) -> dict[Parts, _Cut]:
         }
         if len(set(classes.values())) == 1:
             at = min(classes)
-            before = [folder for folder in folders[:at] if folder.name]
-            after = [folder for folder in folders[at:] if folder.name and not folder.is_acquisition]
-            before += [folder for folder in after if folder.is_sensor]
-            cuts[parts] = _Cut(classes[at], before, [f for f in after if not f.is_sensor])
+            cuts[parts] = _cut(classes[at], parts[:at], parts[at:], at + 1)
     return cuts
+
+
+def _cut(is_live: bool, above: Parts, below: Parts, depth: int) -> _Cut:
+    before = [folder for folder in map(read_folder, above) if folder.name]
+    after = [each for each in map(read_folder, below) if each.name and not each.is_acquisition]
+    before += [folder for folder in after if folder.is_sensor]
+    return _Cut(is_live, before, [folder for folder in after if not folder.is_sensor], depth)
 
 
 def _owners(root: Path, cuts: dict[Parts, _Cut]) -> dict[Parts, tuple[str, str]]:

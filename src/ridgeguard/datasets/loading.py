@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 from ridgeguard.datasets.dataset import Dataset, Sample
+from ridgeguard.datasets.doubts import doubtful_folders, names_only_spoofs
 from ridgeguard.datasets.layout import Place, read_layout, read_root
 from ridgeguard.datasets.names import (
     material_name,
@@ -21,6 +21,7 @@ from ridgeguard.tables import Table, read_table
 
 _REQUIRED = {"path": ("file path", "file", "file name", "image"), "label": ("class", "is_live")}
 _OPTIONAL = {"sensor": (), "split": (), "material": ("attack_type",), "subject": ("subject_id",)}
+_MOST_NAMED = 10
 
 
 def load_dataset(path: StrPath, *, live_label: str | None = None) -> Dataset:
@@ -39,7 +40,7 @@ def load_target(path: StrPath, *, live_label: str | None = None) -> Dataset:
     if not source.is_dir():
         return load_dataset(source, live_label=live_label)
     name = read_folder(source.name)
-    if name.is_live is False or name.may_be_spoof:
+    if name.is_live is False or name.may_be_spoof or names_only_spoofs(source.name):
         raise DataError(f"{source} is named as spoofs, and a target needs live prints")
     return _load_folder(source, live_unless_told=True)
 
@@ -53,17 +54,30 @@ def _load_folder(root: Path, *, live_unless_told: bool = False) -> Dataset:
     ]
     if not files:
         raise DataError(f"{root} holds no images")
-    places = read_layout(root, files)
-    if live_unless_told and all(place.is_live is None for place in places):
-        places = [replace(place, is_live=True) for place in places]
-    for file, place in zip(files, places, strict=True):
-        if place.is_live is None:
-            raise DataError(
-                f"can't tell whether the prints in {file.parent} (such as {file.name}) are live "
-                "or spoof: put them under either a folder named live or one named spoof, "
-                "or list them in a manifest"
-            )
+    places = read_layout(root, files, live_unless_told=live_unless_told)
+    folders = {file.parent: place for file, place in zip(files, places, strict=True)}
+    if unclear := [folder for folder, place in folders.items() if place.is_live is None]:
+        example = next(file.name for file in files if file.parent == unclear[0])
+        raise DataError(
+            f"can't tell whether the prints in {_listed(unclear)} (such as {example}) are live "
+            "or spoof: put them under either a folder named live or one named spoof, "
+            "or list them in a manifest"
+        )
+    live = [
+        (f.parts, len(root.parts) + place.depth) for f, place in folders.items() if place.is_live
+    ]
+    if doubtful := doubtful_folders((Path(*parts[:top]), parts[top:]) for parts, top in live):
+        raise DataError(
+            f"{_listed(doubtful)} would be read as live, but may hold spoofs: put live prints "
+            "under a folder named live and spoofs under one named spoof, number the folders of "
+            "people (such as person1), or list the prints in a manifest"
+        )
     return _assemble(root, root, files, places, is_one_split=not any(p.split for p in places))
+
+
+def _listed(folders: list[Path]) -> str:
+    others = len(folders) - _MOST_NAMED
+    return ", ".join(map(str, folders[:_MOST_NAMED])) + (f" and {others} more" * (others > 0))
 
 
 def _load_manifest(manifest: Path, live_label: str | None) -> Dataset:
@@ -110,6 +124,11 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
+def _as_text(name: str) -> str:
+    """A folder's name may be bytes that are no UTF-8, which no model or report could hold."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
 def _assemble(
     source: Path, root: Path, files: Sequence[Path], places: Sequence[Place], *, is_one_split: bool
 ) -> Dataset:
@@ -120,11 +139,11 @@ def _assemble(
     samples = [
         Sample(
             path=file,
-            sensor=sensors[place.sensor or root_folder.name],
+            sensor=_as_text(sensors[place.sensor or root_folder.name]),
             split=place.split or (root_split if is_one_split else None),
             is_live=bool(place.is_live),
-            material=None if place.is_live else materials[material_name(place.material)],
-            subject=subjects[place.subject] or file.relative_to(root).as_posix(),
+            material=None if place.is_live else _as_text(materials[material_name(place.material)]),
+            subject=_as_text(subjects[place.subject] or file.relative_to(root).as_posix()),
         )
         for file, place in zip(files, places, strict=True)
     ]

@@ -69,7 +69,7 @@ class Folder:
 def read_folder(name: str) -> Folder:
     is_sensor = bool(_CAPTURE_METHOD.search(name) or re.match(r"(train|test)[A-Z]", name))
     split, rest = _take_split(_CAPTURE_METHOD.sub("", name))
-    words = [word for word in _words(rest) if not _FILLER.fullmatch(word)]
+    words = [word for word in words_in(rest) if not _FILLER.fullmatch(word)]
     is_live = _class_of("".join(word for word in words if not word.isdigit()))
     has_spoof_prefix = bool(words) and _class_of(words[0]) is False
     # Letters outside ASCII are in no word, yet they make a name.
@@ -127,7 +127,7 @@ def finger_in(stem: str) -> str:
     return re.sub(r"[_\-. ]+\d+$", "", stem)
 
 
-def _words(name: str) -> list[str]:
+def words_in(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 

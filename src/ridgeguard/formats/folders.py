@@ -10,7 +10,19 @@ from ridgeguard.files import StrPath
 JUNK_NAMES = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"}
 NON_IMAGE_SUFFIXES = (
     *(".txt", ".md", ".rst", ".log", ".pdf", ".html", ".htm", ".doc", ".docx"),
-    *(".csv", ".tsv", ".xls", ".xlsx", ".json", ".jsonl", ".toml", ".yaml", ".yml", ".ini"),
+    *(
+        ".csv",
+        ".tsv",
+        ".xls",
+        ".xlsx",
+        ".json",
+        ".jsonl",
+        ".ndjson",
+        ".toml",
+        ".yaml",
+        ".yml",
+        ".ini",
+    ),
     *(".model", ".onnx", ".py", ".sh", ".zip", ".tar", ".gz", ".7z", ".rar"),
 )
 _OURS = (".model.run", ".model.pictures")

@@ -67,7 +67,7 @@ def frames(data: bytes) -> Iterator[Frame]:
             if (colour, depth) == (GREY_ALPHA, 16):
                 return to_grey(np.asarray(image).view(">u2"))
             if low_bytes:
-                return to_grey(np.left_shift(image, 8, dtype=np.uint16) | np.asarray(low_bytes[0]))
+                return to_grey(np.asarray(image).astype(np.uint16) << 8 | np.asarray(low_bytes[0]))
             return pillow.decode(image)
 
     yield Frame(width, height, decode)

@@ -61,7 +61,7 @@ def read(source: Source, *, raw_size: tuple[int, int] | None = None) -> list[Fin
 
 def _frames(source: Source, raw_size: tuple[int, int] | None) -> Iterable[Frame]:
     if isinstance(source, str | os.PathLike):
-        return _file_frames(_load(source), raw_size)
+        return _file_frames(load_bytes(source), raw_size)
     if isinstance(source, bytes | bytearray | memoryview):
         return _file_frames(bytes(source), raw_size)
     if isinstance(source, np.ndarray):
@@ -98,7 +98,7 @@ def _file_frames(data: bytes, raw_size: tuple[int, int] | None) -> Iterable[Fram
     )
 
 
-def _load(source: StrPath) -> bytes:
+def load_bytes(source: StrPath) -> bytes:
     if isinstance(source, str) and len(source) > _LONGEST_PATH:
         raise ImageError("this text is too long for a path: give base64 or a data URI as bytes")
     try:

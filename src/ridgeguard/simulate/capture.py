@@ -1,5 +1,6 @@
 """Placing a finger on one of four imaginary sensors."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,8 +66,8 @@ def render(
 
 def _place(rng: Generator, skin: Skin, shape: tuple[int, int], scale: float) -> list[Floats]:
     """The relief and pores of the skin, turned and shifted into the frame."""
-    angle = np.radians(rng.uniform(-12, 12))
-    cos, sin = np.float32([np.cos(angle), np.sin(angle)]) / scale
+    angle = math.radians(rng.uniform(-12, 12))
+    cos, sin = math.cos(angle) / scale, math.sin(angle) / scale
     x, y = centred_grid(shape)
     right, down = rng.uniform(-10, 10, 2).astype(np.float32)
     x, y = x - right, y - down

@@ -1,14 +1,18 @@
 """Doing work side by side while results stay in order and memory stays flat."""
 
 import os
+import pickle
 import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ridgeguard.errors import RidgeguardError
+
+if TYPE_CHECKING:
+    from pebble import ProcessPool
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -44,7 +48,7 @@ def in_order(
 
 
 def map_in_threads(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
-    """For work that is mostly decoding, OpenCV or ONNX Runtime, which free the interpreter."""
+    """For work that is mostly decoding or ONNX Runtime, which free the interpreter."""
     threads = min(usable_cores(), _MOST_THREADS)
     with ThreadPoolExecutor(threads) as pool:
         yield from in_order(lambda item: pool.submit(work, item), items, 8 * threads)
@@ -53,17 +57,47 @@ def map_in_threads(work: Callable[[Item], Outcome], items: Iterable[Item]) -> It
 def map_in_processes(
     work: Callable[[Item], Outcome], items: Iterable[Item], processes: int
 ) -> Iterator[Outcome]:
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
+    from pebble import ProcessExpired
 
-    with ProcessPoolExecutor(processes, get_context("spawn"), _start_worker, (work,)) as pool:
-        try:
-            yield from in_order(lambda item: pool.submit(_work_on, item), items, 4 * processes)
-        except BrokenExecutor as error:
-            raise RidgeguardError("a worker process crashed or was killed") from error
+    pool = start_processes(work, processes)
+    try:
+        yield from in_order(lambda item: hand_over(pool, item), items, 4 * processes)
+    except (ProcessExpired, BrokenExecutor) as error:
+        raise RidgeguardError("a worker process crashed or was killed") from error
+    finally:
+        pool.stop()
+        pool.join()
 
 
-def _start_worker(work: Callable[[Any], Any]) -> None:
+def start_processes(work: Callable[[Any], Any], processes: int) -> "ProcessPool":
+    """Workers that do `work` on each item handed over. They may have children of their own."""
+    from multiprocessing import get_context, resource_tracker
+
+    from pebble import ProcessPool
+
+    def start() -> bool:
+        # Workers inherit this thread's mask, so Ctrl-C draws no traceback from them as they start.
+        if hasattr(signal, "pthread_sigmask"):
+            resource_tracker.ensure_running()  # its start would lift the mask
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        return pool.active
+
+    # Pickled apart, or each worker would hold up the next one's start while it imports.
+    pool = ProcessPool(processes, 0, _start_worker, [pickle.dumps(work)], get_context("spawn"))
+    with ThreadPoolExecutor(1) as starter:
+        starter.submit(start).result()
+    return pool
+
+
+def hand_over(pool: "ProcessPool", item: object, seconds: float | None = None) -> Future[Any]:
+    """After `seconds` of work on the item, its worker is replaced."""
+    try:
+        return pool.schedule(_work_on, [item], timeout=seconds)
+    except RuntimeError as error:
+        raise BrokenExecutor from error
+
+
+def _start_worker(work: bytes) -> None:
     from multiprocessing import parent_process
 
     def end_with_parent() -> None:
@@ -72,9 +106,9 @@ def _start_worker(work: Callable[[Any], Any]) -> None:
             parent.join()
             os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # no traceback from every worker
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # pebble's handler can't interrupt C code
     threading.Thread(target=end_with_parent, daemon=True).start()
-    _work.append(work)
+    _work.append(pickle.loads(work))
 
 
 def _work_on(item: object) -> Any:

@@ -1,135 +1,166 @@
-"""Against real servers on loopback."""
+"""What the service answers."""
 
-import contextlib
-import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
+from pathlib import Path
 
 import httpx
-import psutil
+import numpy as np
 import pytest
-from helpers import COMMAND, browser_page, run, wait_until
+from helpers import run
+from PIL import Image
 
-TOKEN = "a-token-for-tests"
+from ridgeguard.simulate import render
 
-
-@contextlib.contextmanager
-def serving(model, *options):
-    command = [*COMMAND, "serve", model, "--port", "0", *options]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            url = server.stderr.readline().split()[-1]
-            with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
-                assert client.get("/health").json()["status"] == "ok"
-                client.workers = psutil.Process(server.pid).children
-                yield client
-        finally:
-            server.terminate()
-        assert "Traceback" not in server.stderr.read()
+FIELDS = "verdict", "score", "reason", "sensor", "code", "advice", "model"
 
 
-@pytest.fixture(scope="module")
-def client(model):
-    with serving(model, "--workers", "2", "--max-bytes", "200000") as client:
-        yield client
+def outcome(fields):
+    return {name: fields[name] for name in FIELDS}
 
 
-@pytest.fixture(scope="module")
-def guarded(model):
-    with serving(model, "--workers", "1", "--queue", "0", "--token", TOKEN) as client:
-        yield client
-
-
-def test_each_request_gets_its_own_result(client, detector, live, spoofs):
-    bodies = [path.read_bytes() for path in live + spoofs] + [b"junk"] * 3
-    with ThreadPoolExecutor(8) as pool:
-        answers = list(pool.map(lambda body: client.post("/v1/check", content=body), bodies))
-    for answer, expected in zip(answers, detector.check_many(bodies), strict=True):
-        assert answer.status_code == (422 if expected.verdict == "error" else 200)
-        assert (answer.json()["verdict"], answer.json()["score"]) == (
-            expected.verdict,
-            expected.score,
-        )
-
-
-def test_refusals_are_errors_with_a_reason(client):
-    answers = [
-        client.post("/v1/check", content=bytes(200_001)),
-        client.post("/v1/check", content=iter([bytes(150_000)] * 2)),
-        client.post("/v1/check", content=b"P5 90000 90000 255 "),
-        client.post("/v1/check", files={"file": b"print"}),
-        client.post("/v1/check?raw_size=wide", content=b"x"),
-        client.post("/v1/check?explain=perhaps", content=b"x"),
-        client.post("/v1/check", content=b"x", headers={"Host": "rebound.example"}),
+def test_each_request_gets_its_own_result(service, served, png):
+    bodies = [
+        png(render(sensor, material, subject))
+        for sensor in ("SimA", "SimB", "SimC")
+        for material in (None, "Latex")
+        for subject in (500, 501, 502)
     ]
-    assert [answer.status_code for answer in answers] == [413, 413, 413, 415, 400, 400, 403]
-    assert all(a.json()["verdict"] == "error" and a.json()["reason"] for a in answers)
+    bodies += [b"junk", png(np.full((200, 200), 255, np.uint8))]
+    with ThreadPoolExecutor(8) as pool:
+        answers = list(pool.map(service.check, bodies))
+    for answer, expected in zip(answers, served.check_many(bodies), strict=True):
+        assert answer.status_code == (422 if expected.verdict == "error" else 200)
+        (only,) = answer.json()["prints"]
+        assert outcome(answer.json()) == outcome(only) == outcome(expected.to_dict())
+    assert {a.json()["verdict"] for a in answers} == {"live", "spoof", "undecided", "error"}
 
 
-def test_a_crash_costs_one_request(guarded, live):
-    def post():
-        headers = {"Authorization": f"Bearer {TOKEN}"}
-        return guarded.post("/v1/check", content=live[0].read_bytes(), headers=headers)
-
-    (worker,) = guarded.workers()
-    worker.suspend()
-    with ThreadPoolExecutor() as pool:
-        doomed = pool.submit(post)
-        wait_until(lambda: "ridgeguard_requests 1" in metrics(guarded))
-        refused = post()
-        worker.kill()
-    assert (refused.status_code, refused.headers["Retry-After"]) == (503, "1")
-    assert doomed.result().status_code == 500
-    assert post().json()["verdict"] == "live"
-    assert "ridgeguard_workers_lost 1" in metrics(guarded)
+def test_a_record_is_as_live_as_its_least_live_finger(service, record):
+    answer = service.check(record).json()
+    assert (answer["verdict"], answer["sensor"]) == ("spoof", "SimA")
+    verdicts = {each["position"]: each["verdict"] for each in answer["prints"]}
+    assert verdicts == dict.fromkeys(range(1, 11), "live") | {9: "spoof"}
 
 
-def metrics(client):
-    return client.get("/metrics", headers={"Authorization": f"Bearer {TOKEN}"}).text
+@pytest.mark.parametrize(
+    ("materials", "verdict"), [([None] * 3, "live"), (["Latex", None, "Latex"], "spoof")]
+)
+def test_a_touch_gets_one_verdict(service, served, png, materials, verdict):
+    frames = [render("SimA", each, 500, take=take) for take, each in enumerate(materials)]
+    frames.append(np.full_like(frames[0], 255))
+    first, *others = map(Image.fromarray, frames)
+    first.save(pages := BytesIO(), "TIFF", save_all=True, append_images=others)
+    form = [("frame", png(frame)) for frame in frames]
+    for answer in (
+        service.post("/v1/check?touch=true", files=form).json(),
+        service.check(pages.getvalue(), touch=True).json(),
+    ):
+        assert answer["verdict"] == verdict and len(answer["prints"]) == 1
+        assert outcome(answer) == outcome(served.check_touch(frames).to_dict())
 
 
-def test_a_client_that_hangs_up_frees_its_place(guarded):
-    head = f"POST /v1/check HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {TOKEN}\r\n"
-    with socket.create_connection((guarded.base_url.host, guarded.base_url.port)) as connection:
-        connection.sendall(f"{head}Content-Length: 99\r\n\r\nhalf".encode())
-        wait_until(lambda: "ridgeguard_requests 1" in metrics(guarded))
-    assert wait_until(lambda: "ridgeguard_requests 0" in metrics(guarded), 10)
+def test_refusals_are_errors_with_a_reason(service, finger):
+    def touch(**body):
+        return service.post("/v1/check?touch=true", **body)
+
+    whole = httpx.Request("POST", service.url, files=[("frame", finger)] * 2)
+    form = {"Content-Type": whole.headers["Content-Type"]}
+    for answer, status, words in [
+        (service.check(bytes(2_000_001)), 413, "limit"),
+        (service.check(iter([bytes(1_500_000)] * 2)), 413, "limit"),
+        (service.check(b"P5 90000 90000 255 "), 413, "limit"),
+        (service.post("/v1/check", files={"file": finger}), 415, "form"),
+        (service.check(finger, raw_size="wide"), 400, "wide"),
+        (service.check(finger, explain="perhaps"), 400, "explain"),
+        (service.check(finger, threshold=0.99), 400, "threshold"),
+        (service.check(finger, touch=[True, False]), 400, "more than once"),
+        (service.check(finger, touch=True, explain=True), 400, "picture"),
+        (service.get("/v1/model?sensor=SimA"), 400, "sensor"),
+        (touch(files={"frame": finger}, data={"threshold": 0.99}), 400, "must be a frame"),
+        (touch(files=[("frame", b"x")] * 65), 413, "64 frames"),
+        (touch(content=whole.read()[:-100], headers=form), 400, "cut short"),
+        (touch(content=finger, headers=form), 400, "form"),
+        (touch(content=finger, headers={"Content-Type": "multipart/mixed"}), 400, "not valid"),
+        (service.post("/v1/check", headers={"Host": "rebound.example"}), 403, "loopback"),
+        (service.get("/v1/check"), 405, "method"),
+        (service.post("/check"), 404, "endpoint"),
+    ]:
+        body = answer.json()
+        assert (answer.status_code, body["verdict"]) == (status, "error"), body
+        assert words in body["reason"] and body["code"] and body["advice"]
 
 
 def test_the_token_guards_all_but_health_and_descriptions(guarded):
-    for headers in ({}, {"Authorization": "Bearer wrong"}):
-        assert guarded.post("/v1/check", content=b"x", headers=headers).status_code == 401
-        for path in ("/v1/model", "/metrics"):
-            assert guarded.get(path, headers=headers).status_code == 401
+    for token in ("", "Bearer wrong"):
+        for call in ("POST /v1/check", "POST /v1/reload", "GET /v1/model", "GET /metrics"):
+            answer = guarded.request(*call.split(), headers={"Authorization": token})
+            assert (answer.status_code, answer.json()["code"]) == (401, "bad_token")
 
 
-def test_other_addresses_need_a_token(model):
-    done = run("serve", model, "--host", "0.0.0.0")
+def test_other_addresses_need_a_token():
+    done = run("serve", "any.model", "--host", "0.0.0.0")
     assert done.returncode == 2 and "RIDGEGUARD_TOKEN" in done.stderr
 
 
-def test_it_describes_itself(client, live):
-    client.post("/v1/check", content=live[0].read_bytes())
-    assert client.get("/v1/model").json()["profiles"][0]["name"] == "SimA"
-    assert "503" in client.get("/openapi.json").json()["paths"]["/v1/check"]["post"]["responses"]
-    assert 'ridgeguard_verdicts_total{sensor="SimA",verdict="live"}' in metrics(client)
+def test_it_describes_itself(service, served):
+    model = service.get("/v1/model").json()
+    assert [profile["name"] for profile in model["profiles"]] == ["SimA", "SimB", "SimD"]
+    assert model["id"] == served.id and service.metric("model_info", id=served.id) == 1
+    assert "never met a real spoof" in model["notices"][0]
+    assert "503" in service.get("/openapi.json").json()["paths"]["/v1/check"]["post"]["responses"]
 
 
-def test_the_page_shows_the_verdict_and_heat_map(guarded, live, spoofs):
-    with browser_page() as page:
-        page.goto(str(guarded.base_url))
-        page.set_input_files("#file", spoofs[0])
-        page.fill("#token", TOKEN)
-        page.set_input_files("#file", spoofs[0])
-        page.wait_for_selector("article.spoof img")
-        assert page.locator("article img").evaluate("image => image.decode().then(() => true)")
-        dropped = page.evaluate_handle(
-            """bytes => {
-                const dropped = new DataTransfer();
-                dropped.items.add(new File([new Uint8Array(bytes)], "<b>print.png"));
-                return dropped;
-            }""",
-            list(live[0].read_bytes()),
+def test_metrics_count_scores_and_codes_by_sensor(service, finger, cast, png):
+    def counts():
+        return np.array(
+            [
+                service.metric("score_bucket", sensor="SimA", le="0.5"),
+                service.metric("score_count", sensor="SimA"),
+                service.metric("verdicts_total", sensor="SimA", verdict="live"),
+                service.metric("codes_total", code="too_small"),
+                service.metric("score_count", sensor="SimB"),
+            ]
         )
-        page.dispatch_event("#drop", "drop", {"dataTransfer": dropped})
-        assert "<b>print.png" in page.inner_text("article.live")
+
+    before = counts()
+    for body in (finger, finger, cast, png(np.zeros((4, 4), np.uint8))):
+        service.check(body)
+    assert list(counts() - before) == [1, 3, 2, 1, 0]
+
+
+def on_a_dirty_platen(pixels, subject):
+    """A film that dims the print, and dust that stays in its place."""
+    dust = np.random.default_rng(0).random(pixels.shape) < 0.01
+    film = 0.75 * pixels + 0.25 * render("SimA", None, subject + 100).mean()
+    return np.where(dust, 40, film).astype(np.uint8)
+
+
+def test_a_dirty_platen_shows_as_drift_and_casts_as_an_attack(service, png):
+    def seen_in_metrics(prints):
+        def totals():
+            names = "distance_sum", "distance_count"
+            spoofs = service.metric("verdicts_total", sensor="SimA", verdict="spoof")
+            return np.array([*(service.metric(name, sensor="SimA") for name in names), spoofs])
+
+        before = totals()
+        for pixels in prints:
+            service.check(png(pixels))
+        distance, count, spoofs = totals() - before
+        assert count >= 0.75 * len(prints)
+        return distance / count, spoofs / len(prints)
+
+    subjects = range(500, 512)
+    clean = [render("SimA", None, subject) for subject in subjects]
+    usual, _ = seen_in_metrics(clean)
+    drifted, false_alarms = seen_in_metrics(list(map(on_a_dirty_platen, clean, subjects)))
+    attacked, alarms = seen_in_metrics([render("SimA", "Latex", each) for each in subjects])
+    assert max(usual, attacked) < 1 < drifted
+    assert false_alarms <= 0.25 and alarms >= 0.75
+
+
+def test_systemd_accepts_the_unit():
+    unit = Path(__file__).parents[2] / "examples/ridgeguard.service"
+    done = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
+    assert done.returncode == 0 and unit.name not in done.stderr, done.stderr

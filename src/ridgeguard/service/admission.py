@@ -5,18 +5,14 @@ import hmac
 import ipaddress
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
 
 from fastapi import Request
+from starlette.requests import ClientDisconnect
+
+from ridgeguard.service.answers import Refusal
 
 _SECONDS_TO_UPLOAD = 30
 _BYTES_IN_MEMORY = 2**28
-
-
-class Refusal(Exception):
-    def __init__(self, status: int, reason: str, **headers: str) -> None:
-        self.status, self.reason = status, reason
-        self.headers = {name.replace("_", "-"): value for name, value in headers.items()}
 
 
 def is_loopback(host: str) -> bool:
@@ -40,41 +36,67 @@ def authorise(request: Request, token: str | None) -> None:
 
 
 class Admission:
-    """Bounds the requests in progress, and the bytes that they hold."""
+    """Bounds the requests that wait for a worker, and the bytes that all bodies hold.
+
+    A request takes its place in the queue only once its body is whole, so that a stalled
+    upload keeps nobody out.
+    """
 
     def __init__(self, most_requests: int, most_bytes: int) -> None:
         self._most_requests, self._most_bytes = most_requests, most_bytes
         self.requests = 0
+        self.uploads: dict[asyncio.Timeout, bytearray] = {}
         self._bytes = 0
+
+    @property
+    def is_full(self) -> bool:
+        return self.requests >= self._most_requests
 
     @asynccontextmanager
     async def body_of(self, request: Request) -> AsyncIterator[bytes]:
-        # Made when raised: a stored one would keep this frame, and so the body, alive.
-        too_large = partial(Refusal, 413, f"the body is over the limit of {self._most_bytes} bytes")
-        busy = partial(Refusal, 503, "the service is busy: try again", Retry_After="1")
-        if int(request.headers.get("content-length", 0)) > self._most_bytes:
-            raise too_large()
-        if request.headers.get("content-type", "").lower().startswith("multipart/"):
-            raise Refusal(415, "send the image itself as the body, not as a form")
-        if self.requests >= self._most_requests:
-            raise busy()
+        # The queue may be full already, or fill while the body arrives.
+        body = b"" if self.is_full else await self._receive(request)
+        if self.is_full:
+            raise _busy()
         self.requests += 1
-        chunks, size = [], 0
+        self._bytes += len(body)
         try:
-            async with asyncio.timeout(_SECONDS_TO_UPLOAD):
-                async for chunk in request.stream():
-                    size += len(chunk)
-                    self._bytes += len(chunk)
-                    if size > self._most_bytes:
-                        raise too_large()
-                    if self._bytes > _BYTES_IN_MEMORY:
-                        raise busy()
-                    chunks.append(chunk)
-            body = b"".join(chunks)
-            chunks.clear()
             yield body
-        except TimeoutError:
-            raise Refusal(408, "the body took too long to arrive", Connection="close") from None
         finally:
             self.requests -= 1
-            self._bytes -= size
+            self._bytes -= len(body)
+
+    async def _receive(self, request: Request) -> bytes:
+        self._check_size(int(request.headers.get("content-length", 0)))
+        deadline = asyncio.timeout(_SECONDS_TO_UPLOAD)
+        body = self.uploads[deadline] = bytearray()
+        try:
+            async with deadline:
+                async for chunk in request.stream():
+                    body += chunk
+                    self._bytes += len(chunk)
+                    self._check_size(len(body))
+                    if self._bytes > _BYTES_IN_MEMORY:
+                        self._end_largest_upload(deadline)
+            return bytes(body)
+        except TimeoutError:
+            raise Refusal(408, "the body took too long to arrive", Connection="close") from None
+        except ClientDisconnect:
+            raise Refusal(400, "the body was cut short") from None
+        finally:
+            self._bytes -= len(self.uploads.pop(deadline))
+
+    def _check_size(self, size: int) -> None:
+        if size > self._most_bytes:
+            raise Refusal(413, f"the body is over the limit of {self._most_bytes} bytes")
+
+    def _end_largest_upload(self, asking: asyncio.Timeout) -> None:
+        largest = max(self.uploads, key=lambda each: len(self.uploads[each]))
+        if largest is asking:
+            raise _busy()
+        if not largest.expired():
+            largest.reschedule(0)
+
+
+def _busy() -> Refusal:
+    return Refusal(503, "the service is busy: try again", Retry_After="1")

@@ -1,61 +1,74 @@
-"""A process that judges the files sent to it, so that a decoder's crash takes only itself.
-
-Each message, either way, is a length and that many bytes. The first message in is the model;
-after it, each request is a JSON message of options and then one of the file's bytes.
-"""
+"""What a worker process does with a request. A decoder's crash there takes only that process."""
 
 import base64
-import json
-import os
-import signal
-import struct
-import sys
-from typing import IO, Any
+from dataclasses import dataclass
+from functools import cached_property
 
-from ridgeguard.detector import Detector, least_live
+from python_multipart import create_form_parser
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import Field, File
+
+from ridgeguard.detector import Detector
 from ridgeguard.detector.pictures import to_png
+from ridgeguard.formats import MAX_BYTES, MAX_PRINTS
 from ridgeguard.model import Model
-
-LENGTH = struct.Struct("<Q")
-
-
-def answer(detector: Detector, data: bytes, options: dict[str, Any]) -> dict[str, Any]:
-    raw_size = tuple(options["raw_size"]) if options["raw_size"] else None
-    if options["explain"]:
-        explained = detector.explain(data, raw_size=raw_size)
-    else:
-        explained = [(result, None) for result in detector.check_all(data, raw_size=raw_size)]
-    prints = [result.to_dict() for result, _ in explained]
-    for entry, (_, picture) in zip(prints, explained, strict=True):
-        del entry["path"]
-        if picture is not None:
-            entry["picture"] = base64.b64encode(to_png(picture)).decode()
-    worst = least_live(result for result, _ in explained)
-    fields = {name: prints[worst.index][name] for name in ("verdict", "score", "reason", "sensor")}
-    return {**fields, "prints": prints, "past_limits": worst.past_limits}
+from ridgeguard.runtime import Device
+from ridgeguard.service.answers import Judged, Refusal
 
 
-def _receive(requests: IO[bytes]) -> bytes:
-    header = requests.read(LENGTH.size)
-    if len(header) < LENGTH.size:
-        sys.exit(0)
-    return requests.read(*LENGTH.unpack(header))
+@dataclass(frozen=True, repr=False)
+class Job:
+    body: bytes
+    raw_size: tuple[int, int] | None = None
+    explain: bool = False
+    touch: bool = False
+    form: str | None = None
+    """The content type, if the body is a form."""
 
 
-def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server decides when to stop
-    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever a library prints must not land among the replies
-    detector = Detector(Model.from_bytes(_receive(requests)), device=sys.argv[1])  # type: ignore[arg-type]
-    for index in range(len(detector.model.networks)):
-        detector.session(index)
-    reply = b"{}"
-    while True:
-        replies.write(LENGTH.pack(len(reply)) + reply)
-        replies.flush()
-        options = json.loads(_receive(requests))
-        reply = json.dumps(answer(detector, _receive(requests), options)).encode()
+@dataclass(repr=False)
+class Worker:
+    model: bytes
+    device: Device
+
+    @cached_property
+    def detector(self) -> Detector:
+        return Detector(Model.from_bytes(self.model), device=self.device)
+
+    def __call__(self, job: Job) -> Judged:
+        if job.explain:
+            return [
+                (result, None if picture is None else base64.b64encode(to_png(picture)).decode())
+                for result, picture in self.detector.explain(job.body, raw_size=job.raw_size)
+            ]
+        if job.touch:
+            frames = _files_of(job.body, job.form) if job.form else [job.body]
+            return [(self.detector.check_touch(frames, raw_size=job.raw_size), None)]
+        return [(each, None) for each in self.detector.check_all(job.body, raw_size=job.raw_size)]
 
 
-if __name__ == "__main__":
-    main()
+def _files_of(form: bytes, content_type: str) -> list[bytes]:
+    files: list[bytes] = []
+    ended: list[bool] = []
+
+    def on_file(file: File) -> None:
+        if len(files) == MAX_PRINTS:
+            raise Refusal(413, f"the form holds more than the limit of {MAX_PRINTS} frames")
+        file.file_object.seek(0)
+        files.append(file.file_object.read())
+
+    def on_field(_: Field) -> None:
+        raise Refusal(400, "each part of the form must be a frame, sent as a file with a name")
+
+    in_memory = {"MAX_MEMORY_FILE_SIZE": MAX_BYTES}  # or large prints would go to disk
+    try:
+        parser = create_form_parser(
+            {"Content-Type": content_type.encode("latin-1")}, on_field, on_file, in_memory
+        )
+        parser.on_end = lambda: ended.append(True)
+        parser.write(form)
+    except FormParserError:
+        raise Refusal(400, "the form is not valid multipart/form-data") from None
+    if not (ended and files):
+        raise Refusal(400, "the form is cut short, or holds no frame")
+    return files

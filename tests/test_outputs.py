@@ -12,7 +12,8 @@ from PIL import Image
 import ridgeguard
 from ridgeguard.errors import SettingsError
 from ridgeguard.evaluation import Trial, write_scores
-from ridgeguard.outputs import CHART, MARK, MODEL, REPORT, SCORES, Kind, folder_of, guard
+from ridgeguard.evaluation.scores import SCORES
+from ridgeguard.outputs import CHART, MARK, MODEL, REPORT, Kind, folder_of, guard
 from ridgeguard.report import write_scores_report
 
 STORED = Path(__file__).parent / "stored/format-1.model"

@@ -8,7 +8,7 @@ from ridgeguard.version import __version__
 
 if TYPE_CHECKING:
     from ridgeguard.api.making import adapt, export, train
-    from ridgeguard.api.measuring import evaluate
+    from ridgeguard.api.measuring import compare, evaluate, evaluate_scores
     from ridgeguard.detector import Detector, Result, Verdict
     from ridgeguard.formats import read
 
@@ -19,14 +19,16 @@ __all__ = [
     "Verdict",
     "__version__",
     "adapt",
+    "compare",
     "evaluate",
+    "evaluate_scores",
     "export",
     "read",
     "train",
 ]
 _HOMES = {
     "api.making": ("adapt", "export", "train"),
-    "api.measuring": ("evaluate",),
+    "api.measuring": ("compare", "evaluate", "evaluate_scores"),
     "detector": ("Detector", "Result", "Verdict"),
     "formats": ("read",),
 }

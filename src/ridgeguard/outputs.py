@@ -158,11 +158,6 @@ def _is_chart(path: Path) -> bool:
 
 
 MODEL = Kind("a model", (".model", ".zip"), _is_model)
-SCORES = Kind(
-    "a score file",
-    (".csv", ".txt"),
-    opens_with(rb"claimed_id,test_label,is_bonafide,attack_type,score(,sensor|,model)*\r\n"),
-)
 REPORT = Kind("an HTML report", (".html", ".htm"), _is_report)
 CHART = Kind("a chart", (".svg", ".pdf", ".png"), _is_chart)
 EXPORT = Kind("an ONNX export", (".onnx",), opens_with(rb"\x08.\x12\x0aridgeguard"))

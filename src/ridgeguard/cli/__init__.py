@@ -17,6 +17,7 @@ def _commands() -> None:
         learning.adapt,
         checking.check,
         measuring.evaluate,
+        measuring.compare,
         inspecting.inspect,
         studying.reproduce,
         learning.export,

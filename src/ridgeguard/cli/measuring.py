@@ -1,13 +1,16 @@
-"""The commands that measure and describe."""
+"""The commands that measure."""
 
-import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from ridgeguard.cli import options
-from ridgeguard.errors import SettingsError, needs_extra
+from ridgeguard.errors import SettingsError
+
+_Threshold = Annotated[float, Option(help="The least score that counts as live.")]
 
 
 def evaluate(
@@ -15,49 +18,77 @@ def evaluate(
     data: Annotated[Path | None, Argument(help="Labelled prints, as for train.")] = None,
     scores: Annotated[Path | None, Option(help="A score file, in place of MODEL and DATA.")] = None,
     sensor: options.Sensor = None,
-    threshold: Annotated[float, Option(help="The least score that counts as live.")] = 0.5,
+    threshold: _Threshold = 0.5,
+    tries: Annotated[int, Option(help="How many tries an attacker gets with one cast.")] = 5,
     as_json: options.Json = False,
     any_sensor: options.AnySensor = False,
     save_scores: Annotated[Path | None, Option(help="Write a score file, as bob reads.")] = None,
     report: Annotated[Path | None, Option(help="Write an HTML report.")] = None,
+    save_charts: Annotated[
+        Path | None, Option(metavar="DIR", help="Write every chart as SVG and as PDF.")
+    ] = None,
     show_prints: options.ShowPrints = False,
     live_label: options.LiveLabel = None,
     device: options.Device = "cpu",
 ) -> None:
     """Measure error rates, in percent, on testing prints or from a score file."""
     from ridgeguard.api import measuring
-    from ridgeguard.cli.display import show_metrics
-    from ridgeguard.evaluation import Metrics, compute_metrics, read_scores, write_scores
-    from ridgeguard.files import check_output
+    from ridgeguard.cli.display import print_json, show_summary
+    from ridgeguard.evaluation.metrics import Summary
 
-    metrics: Metrics
+    measure: Callable[..., Summary]
     if model and data and not scores:
-        metrics = measuring.evaluate(
+        measure = partial(
+            measuring.evaluate,
             model,
             data,
-            sensor=sensor,
             any_sensor=any_sensor,
-            threshold=threshold,
-            save_scores=save_scores,
-            report=report,
             show_prints=show_prints,
-            live_label=live_label,
             device=device,
         )
-    elif scores and not (model or sensor or any_sensor):
-        for path in filter(None, (save_scores, report)):
-            check_output(path, [scores])
-        trials = read_scores(scores, live_label=live_label)
-        metrics = compute_metrics(trials, threshold)
-        if save_scores:
-            write_scores(save_scores, trials)
-        if report:
-            with needs_extra("report"):
-                from ridgeguard.report import write_scores_report
-            write_scores_report(report, scores.name, trials, threshold)
+    elif scores and not (model or any_sensor or show_prints):
+        measure = partial(measuring.evaluate_scores, scores)
     else:
-        raise SettingsError("give MODEL and DATA, or else --scores FILE with no sensor options")
-    if as_json:
-        print(json.dumps(metrics.model_dump(mode="json")))
-    else:
-        show_metrics(metrics)
+        raise SettingsError(
+            "give MODEL and DATA, or else --scores FILE without --any-sensor or --show-prints"
+        )
+    summary = measure(
+        sensor=sensor,
+        threshold=threshold,
+        tries=tries,
+        save_scores=save_scores,
+        report=report,
+        save_charts=save_charts,
+        live_label=live_label,
+    )
+    (print_json if as_json else show_summary)(summary)
+
+
+def compare(
+    a: Annotated[Path, Argument(help="A model, or a score file.")],
+    b: Annotated[Path, Argument(help="Another of the same kind.")],
+    data: Annotated[Path | None, Argument(help="Labelled prints, for two models.")] = None,
+    sensor: options.Sensor = None,
+    threshold: _Threshold = 0.5,
+    threshold_b: Annotated[float | None, Option(help="B's threshold, if it differs.")] = None,
+    as_json: options.Json = False,
+    any_sensor: options.AnySensor = False,
+    live_label: options.LiveLabel = None,
+    device: options.Device = "cpu",
+) -> None:
+    """Measure how two models, or two score files, differ on the same prints."""
+    from ridgeguard.api import measuring
+    from ridgeguard.cli.display import print_json, show_comparison
+
+    comparison = measuring.compare(
+        a,
+        b,
+        data,
+        sensor=sensor,
+        any_sensor=any_sensor,
+        threshold=threshold,
+        threshold_b=threshold_b,
+        live_label=live_label,
+        device=device,
+    )
+    (print_json if as_json else show_comparison)(comparison)

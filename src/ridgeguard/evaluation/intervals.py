@@ -63,7 +63,7 @@ def rate_of(events: Iterable[bool], subjects: Iterable[Hashable] | None = None) 
     return Rate(share.percent, *share.interval, int(counts.sum()), len(happened), len(sizes))
 
 
-def share_of(counts: Values, sizes: NDArray[Any]) -> Estimate:
+def share_of(counts: NDArray[Any], sizes: NDArray[Any]) -> Estimate:
     """The share over subjects who each have a count, perhaps a fraction, out of their size."""
     return Estimate(*map(float, _shares(counts.sum(), counts @ counts, counts @ sizes, sizes)))
 

@@ -4,6 +4,7 @@ Higher scores mean live, and a score equal to the threshold is accepted.
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -20,10 +21,12 @@ from ridgeguard.evaluation.intervals import (
     rate_of,
     share_of,
 )
-from ridgeguard.evaluation.trials import Trial, by_material
+from ridgeguard.evaluation.trials import Trial, by_material, by_sensor
 
 Interval = tuple[float, float]
 TRIES = 5
+NO_CODE = "no_score"
+"""Stands in where a score file doesn't say why a print has no decision."""
 
 
 class Counts(BaseModel):
@@ -80,6 +83,31 @@ class Metrics(BaseModel):
     tries: int
     passes_in_tries: dict[str, Estimate]
     """For each material, the chance that at least one of `tries` tries with a cast passes."""
+
+
+class Summary(Metrics):
+    """The rates over all prints, and for each sensor."""
+
+    model: str | None
+    """The id of the model that gave the scores, if known."""
+    by_sensor: dict[str, Metrics]
+    codes: dict[str, int]
+    """How many prints had each code for no decision, the commonest first."""
+
+
+def summarise_trials(
+    trials: Iterable[Trial], threshold: float = 0.5, *, tries: int = TRIES
+) -> Summary:
+    trials = checked(trials)
+    return Summary(
+        **dict(compute_metrics(trials, threshold, tries=tries)),
+        model=", ".join(sorted({trial.model for trial in trials} - {""})) or None,
+        by_sensor={
+            sensor: compute_metrics(own, threshold, tries=tries)
+            for sensor, own in by_sensor(trials).items()
+        },
+        codes=dict(Counter(t.code or NO_CODE for t in trials if t.score is None).most_common()),
+    )
 
 
 def compute_metrics(

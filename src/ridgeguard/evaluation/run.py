@@ -1,14 +1,15 @@
 """Scoring labelled prints with a model."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ridgeguard.codes import Code
 from ridgeguard.datasets import Sample, warn_of_corrupt
 from ridgeguard.detector import Detector, Result, Verdict
 from ridgeguard.errors import DataError, ImageError
-from ridgeguard.evaluation.metrics import Metrics, compute_metrics
+from ridgeguard.evaluation.metrics import TRIES, Summary, summarise_trials
 from ridgeguard.evaluation.trials import Trial
 from ridgeguard.formats import read
 from ridgeguard.parallel import map_in_threads
@@ -22,18 +23,27 @@ class Scored:
 
     @property
     def trial(self) -> Trial:
-        sample, index = self.sample, self.result.index
-        label = f"{sample.path}#{index}" if index else str(sample.path)
-        return Trial(label, sample.is_live, sample.material, self.result.score, sample.subject)
+        sample, result = self.sample, self.result
+        return Trial(
+            f"{sample.path}#{result.index}" if result.index else str(sample.path),
+            sample.is_live,
+            sample.material,
+            result.score,
+            sample.subject,
+            sample.sensor,
+            result.model or "",
+            str(result.code or ""),
+        )
 
 
-class Evaluation(Metrics):
-    """The rates over all prints, and what they were computed from."""
+class Evaluation(Summary):
+    """The rates, with what only the model and the files can tell."""
 
-    by_sensor: dict[str, Metrics]
     undecided: dict[str, int]
     """How many prints had each reason for no decision."""
     unreadable: dict[str, str]
+    notices: list[str]
+    """What the model's card says must be shown with its verdicts."""
 
 
 def score_samples(detector: Detector, samples: Sequence[Sample]) -> list[Scored]:
@@ -43,11 +53,14 @@ def score_samples(detector: Detector, samples: Sequence[Sample]) -> list[Scored]
         try:
             prints = read(sample.path)
         except ImageError as error:
-            return [Scored(sample, Result(Verdict.ERROR, reason=str(error)))]
+            failed = Result(
+                Verdict.ERROR, None, str(error), code=Code.UNREADABLE, model=detector.id
+            )
+            return [Scored(sample, failed)]
         if any(each.digest() in detector.model.digests for each in prints):
             raise DataError(
-                f"the model was trained or adapted on {sample.path} or a copy of it, so the "
-                "figures would flatter it: evaluate on prints that it has not seen"
+                f"the model was trained or adapted on {sample.path} or a copy of it, or tuned with "
+                "it, so the figures would flatter it: evaluate on prints that it has not seen"
             )
         return [
             Scored(sample, detector.judge(each, index=index).result)
@@ -60,23 +73,21 @@ def score_samples(detector: Detector, samples: Sequence[Sample]) -> list[Scored]
     return scored
 
 
-def summarise(scored: Sequence[Scored], threshold: float = 0.5) -> Evaluation:
-    sensors = sorted({each.sample.sensor for each in scored})
+def summarise(
+    scored: Sequence[Scored],
+    threshold: float = 0.5,
+    *,
+    tries: int = TRIES,
+    notices: Sequence[str] = (),
+) -> Evaluation:
     return Evaluation(
-        **dict(metrics_of(scored, threshold)),
-        by_sensor={
-            sensor: metrics_of((each for each in scored if each.sample.sensor == sensor), threshold)
-            for sensor in sensors
-        },
+        **dict(summarise_trials((each.trial for each in scored), threshold, tries=tries)),
         undecided=Counter(
             str(each.result.reason) for each in scored if each.result.verdict is Verdict.UNDECIDED
         ),
         unreadable={str(path): reason for path, reason in _unreadable(scored).items()},
+        notices=list(notices),
     )
-
-
-def metrics_of(scored: Iterable[Scored], threshold: float = 0.5) -> Metrics:
-    return compute_metrics((each.trial for each in scored), threshold)
 
 
 def _unreadable(scored: Sequence[Scored]) -> dict[Path, str]:

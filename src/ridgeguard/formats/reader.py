@@ -16,6 +16,7 @@ from ridgeguard.fingerprint import Fingerprint
 from ridgeguard.formats import ansi_nist, base64_text, iso, limits, pillow
 from ridgeguard.formats.frame import Frame
 from ridgeguard.formats.grey import array_frame
+from ridgeguard.formats.held import HELD
 from ridgeguard.formats.images import IMAGE_FORMATS, Format, find_frames
 from ridgeguard.formats.raw import headerless_frame
 
@@ -48,6 +49,8 @@ def read(source: Source, *, raw_size: tuple[int, int] | None = None) -> list[Fin
     `raw_size` is the width and height of headerless 8- or 16-bit samples, and counts only when
     the content is no known format. Raises `ImageError`, with a message that leaves out the path.
     """
+    if isinstance(source, Path):
+        source = HELD.get(source, source)
     frames: list[Frame] = []
     for frame in _frames(source, raw_size):
         frames.append(frame)

@@ -1,58 +1,36 @@
 """The sections that every kind of report is made from."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-
-import cv2
-import numpy as np
 
 from ridgeguard.datasets import Sample
 from ridgeguard.detector import Detector
-from ridgeguard.detector.pictures import titled, to_png
-from ridgeguard.errors import ImageError
 from ridgeguard.evaluation import Trial, compute_metrics
 from ridgeguard.evaluation.run import Scored
-from ridgeguard.evaluation.summary import rate_rows
-from ridgeguard.fingerprint import Pixels
-from ridgeguard.formats import read
+from ridgeguard.evaluation.summary import evidence, rate_table
+from ridgeguard.evaluation.trials import short_names
 from ridgeguard.model import Model
-from ridgeguard.preprocess.patches import resize
-from ridgeguard.preprocess.region import region, region_box
-from ridgeguard.profiling.survey import spaced
-from ridgeguard.report import charts
+from ridgeguard.report import charts, thumbnails
 from ridgeguard.report.page import Grid, Picture, Section
 from ridgeguard.simulate import is_simulated
 
 Runs = Mapping[str, Sequence[Trial]]
 
-_WORST = 10
+DET_HINT = "A DET curve nearer the lower left corner is better; one with no errors hugs the axes."
+
 _WORST_SHOWN = 5
 _POINTS_A_SENSOR = 160
-_THUMBNAIL = 200
 
 
 def rates(runs: Runs, threshold: float = 0.5) -> list[Section]:
+    """Several runs side by side."""
     metrics = {name: compute_metrics(trials, threshold) for name, trials in runs.items()}
-    tables = [
-        Grid(
-            f"{name}: {each.counts.live} live, {each.counts.spoof} spoof",
-            ["Rate", "%", "95% interval"],
-            rate_rows(each),
-        )
-        for name, each in metrics.items()
-    ]
     return [
         Section(
             "Rates",
-            f"At a threshold of {threshold:g}. In accuracy, FerrFake, FerrLive and ACE a print "
-            "with no decision counts as rejected.",
-            tables,
+            f"At a threshold of {threshold:g}.",
+            [rate_table(f"{name}: {evidence(each)}", each) for name, each in metrics.items()],
         ),
-        Section(
-            "Trade-off",
-            "A curve nearer the lower left corner is better; one with no errors lies on the axes.",
-            [charts.det(runs), charts.materials(metrics)],
-        ),
+        Section("Trade-off", DET_HINT, [charts.det(runs), charts.materials(metrics)]),
         Section(
             "Scores",
             "Prints to the right of the dashed line are called live.",
@@ -63,19 +41,29 @@ def rates(runs: Runs, threshold: float = 0.5) -> list[Section]:
 
 def features(models: Mapping[str, Model], samples: Sequence[Sample]) -> Section:
     """Each model's newest network sees every sensor, so that all points share one space."""
-    sensors = sorted({sample.sensor for sample in samples})
     chosen = [
         sample
-        for sensor in sensors
-        for sample in spaced([s for s in samples if s.sensor == sensor], _POINTS_A_SENSOR)
+        for sensor in sorted({sample.sensor for sample in samples})
+        for sample in _some([s for s in samples if s.sensor == sensor], _POINTS_A_SENSOR)
     ]
     plots = []
     for name, model in models.items():
         newest = Model(model.card, model.networks[-1:] * len(model.networks), model.digests)
         detector = Detector(newest, any_sensor=True)
         scored = [Scored(sample, detector.check(sample.path)) for sample in chosen]
-        plots.append(charts.features(name, scored))
-    return Section("Features", "The network's embeddings, by sensor and class.", plots)
+        plots.append(charts.features(f"Features, {name}", scored))
+    text = "The prints as the network sees them. Live prints and spoofs should lie apart."
+    return Section("Features", text, plots)
+
+
+def learning_curves(models: Mapping[str, Model]) -> Section:
+    plots = [
+        charts.learning_curve(f"Loss, {name}: {curve.name}", curve)
+        for name, model in models.items()
+        for curve in model.card.curves
+    ]
+    text = "A validation loss that rises while the training loss falls is a sign of overfitting."
+    return Section("Training", text, plots)
 
 
 def gan_losses(models: Mapping[str, Model]) -> Section:
@@ -87,73 +75,65 @@ def gan_losses(models: Mapping[str, Model]) -> Section:
     return Section("GAN losses", "Summed over both directions, before their weights.", plots)
 
 
-def worst_errors(runs: Runs, threshold: float = 0.5, *, show_prints: bool | None) -> Section:
+def worst_errors(
+    runs: Runs, threshold: float = 0.5, *, show_prints: bool | None, most: int | None = 10
+) -> Section:
     """With `show_prints` None the labels are not files, and are never opened."""
+    names = short_names(trial for trials in runs.values() for trial in trials)
     parts: list[Grid | Picture | None] = []
     for name, trials in runs.items():
-        decided = sorted((t for t in trials if t.score is not None), key=lambda t: t.score or 0)
-        wrong = {
-            "spoofs accepted": [
-                t for t in decided[::-1] if not t.is_live and _passes(t, threshold)
-            ],
-            "live prints rejected": [t for t in decided if t.is_live and not _passes(t, threshold)],
-        }
-        for kind, errors in wrong.items():
-            if not errors:
-                continue
-            rows = [[t.label, t.material or "", f"{t.score:.3f}"] for t in errors[:_WORST]]
+        wrong = [t for t in trials if t.score is not None and t.passes(threshold) != t.is_live]
+        wrong.sort(key=lambda trial: -abs((trial.score or 0) - threshold))
+        for is_live, kind in ((False, "spoofs accepted"), (True, "live prints rejected")):
+            errors = [trial for trial in wrong if trial.is_live == is_live]
+            rows = [[names[t.label], t.attack or "live", f"{t.score:.3f}"] for t in errors[:most]]
             caption = f"{name}: {kind}, {len(rows)} of {len(errors)}"
-            if show_prints is not None:  # the folders above say only whose machine this was
-                rows = [["/".join(Path(path).parts[-4:]), *rest] for path, *rest in rows]
-                parts.append(_thumbnails(f"{name}: {kind}", errors[:_WORST_SHOWN], show_prints))
-            parts.append(Grid(caption, ["Print", "Material", "Score"], rows, labels=2))
-    return Section("Worst errors", "The most confident first.", parts)
+            parts.append(Grid(caption, ["Print", "Truth", "Score"], rows, labels=2))
+            if show_prints is not None:
+                tiles = (
+                    (f"{trial.score:.3f}", found.pixels)
+                    for trial in errors[:_WORST_SHOWN]
+                    if (found := thumbnails.allowed(trial.label, show_prints))
+                )
+                parts.append(thumbnails.strip(f"{name}: {kind}", tiles))
+    return Section("Errors", "The most confident first.", parts)
+
+
+def undecided_prints(runs: Runs) -> Section:
+    names = short_names(trial for trials in runs.values() for trial in trials)
+    tables = [
+        Grid(
+            name,
+            ["Print", "Truth", "Code"],
+            [[names[t.label], t.attack or "live", t.code] for t in trials if t.score is None],
+            labels=3,
+        )
+        for name, trials in runs.items()
+    ]
+    return Section("Undecided prints", "Every print that got no decision.", tables)
 
 
 def prints(
-    samples: Sequence[Sample], made: Iterable[Picture] = (), *, show_prints: bool
+    samples: Sequence[Sample],
+    made: Iterable[Picture] = (),
+    *,
+    show_prints: bool,
+    detector: Detector | None = None,
 ) -> Section:
-    """The paper's region of interest on a live print of each sensor, and what adapting made."""
-    parts: list[Picture] = []
+    """A live print of each sensor, where `detector` looked on it, and what adapting made."""
+    parts = []
     for sensor, sample in {s.sensor: s for s in samples if s.is_live}.items():
-        if (pixels := _allowed(sample.path, show_prints)) is not None:
-            left, top, width, height = region_box(pixels)
-            boxed = np.dstack([pixels] * 3)
-            thickness = 1 + max(pixels.shape) // _THUMBNAIL
-            cv2.rectangle(
-                boxed, (left, top), (left + width, top + height), (230, 159, 0), thickness
+        if found := thumbnails.allowed(str(sample.path), show_prints):
+            seen = detector.explain(found)[0][1] if detector else None
+            parts.append(
+                thumbnails.strip(sensor, [("", found.pixels if seen is None else seen)], 240)
             )
-            cropped = np.dstack([region(pixels, _THUMBNAIL)] * 3)
-            pair = [titled(_small(boxed), "print"), titled(cropped, "region of interest")]
-            parts.append(Picture(sensor, to_png(np.hstack(pair))))
     return Section("Prints", "Real prints here are personal data.", [*parts, *made])
 
 
 def any_simulated(samples: Sequence[Sample]) -> bool:
-    return any(is_simulated(sample.path) for sample in spaced(samples, 50))
+    return any(is_simulated(sample.path) for sample in _some(samples, 50))
 
 
-def _passes(trial: Trial, threshold: float) -> bool:
-    return trial.score is not None and trial.score >= threshold
-
-
-def _thumbnails(caption: str, trials: Sequence[Trial], show_prints: bool) -> Picture | None:
-    tiles = [
-        titled(_small(np.dstack([pixels] * 3)), f"{trial.score:.3f}")
-        for trial in trials
-        if (pixels := _allowed(Path(trial.label), show_prints)) is not None
-    ]
-    return Picture(caption, to_png(np.hstack(tiles))) if tiles else None
-
-
-def _allowed(path: Path, show_prints: bool) -> Pixels | None:
-    """The one place where a print is opened for a report, since reports get passed around."""
-    try:
-        return read(path)[0].pixels if show_prints or is_simulated(path) else None
-    except ImageError:
-        return None
-
-
-def _small(picture: Pixels) -> Pixels:
-    height, width = picture.shape[:2]
-    return resize(picture, max(1, round(width * _THUMBNAIL / height)), _THUMBNAIL)
+def _some(samples: Sequence[Sample], most: int) -> Sequence[Sample]:
+    return samples[:: 1 + len(samples) // (most + 1)]

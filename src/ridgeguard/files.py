@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,6 +36,14 @@ def write_atomically(path: StrPath, content: bytes | str) -> None:
         partial.write_bytes(
             content.encode(errors="backslashreplace") if isinstance(content, str) else content
         )
+
+
+def listed_file(written: str, folder: StrPath) -> str | None:
+    """The file that a list means, though Windows wrote its slashes or macOS its accents."""
+    turned = written.replace("\\", "/")
+    names = written, turned, *(unicodedata.normalize(form, turned) for form in ("NFC", "NFD"))
+    # Not `Path.is_file`, which raises on an overlong name.
+    return next(filter(os.path.isfile, (str(Path(folder, name)) for name in names)), None)
 
 
 def file_name(text: str) -> str:

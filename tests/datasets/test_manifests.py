@@ -78,3 +78,9 @@ def test_a_slip_in_typing_makes_no_new_sensor_or_subject(load):
     rows = f"a/x.png,live,{full_width}.,ANN\na/x.png,live,Door,Ann\na/y.png,live,Door,Ann\n"
     samples = load("path,label,sensor,subject\n" + rows).samples
     assert {(sample.sensor, sample.subject) for sample in samples} == {("Door", "Ann")}
+
+
+def test_accents_as_macos_writes_them(tmp_path):
+    (file := tmp_path / "b\u00e9.png").touch()
+    (tmp_path / "list.csv").write_text("path,label\nbe\u0301.png,live\n", encoding="utf-8")
+    assert load_dataset(tmp_path / "list.csv").samples[0].path.samefile(file)

@@ -14,7 +14,7 @@ import numpy as np
 
 from ridgeguard.detector import Detector, Result
 from ridgeguard.errors import DataError
-from ridgeguard.files import replacing
+from ridgeguard.files import listed_file, replacing
 from ridgeguard.outputs import Kind, guard
 from ridgeguard.parallel import map_in_threads
 
@@ -86,7 +86,6 @@ def _writing(path: Path, kind: Kind) -> Iterator[BinaryIO]:
 
 
 def _path(line: str, beside: Path) -> str:
-    """As written if that exists; else with Windows' slashes turned, or beside the list."""
+    """Relative to the working folder, or else to the list."""
     written = line.strip().strip('"')
-    turned = written.replace("\\", "/")
-    return next(filter(os.path.isfile, (written, turned, str(beside / turned))), written)
+    return listed_file(written, "") or listed_file(written, beside) or written

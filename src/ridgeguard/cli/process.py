@@ -13,6 +13,13 @@ FAILED, INTERRUPTED = 2, 130  # Python's own 1 would read as "spoof"
 
 
 def run(command: Callable[[], None]) -> None:
+    if getattr(sys, "frozen", False):  # its worker processes are copies of this program
+        import multiprocessing
+
+        from ridgeguard import formats
+
+        formats.freeze_support()
+        multiprocessing.freeze_support()
     # A shell starts background jobs with Ctrl-C ignored, and that must stay so.
     if is_ours := signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
@@ -46,13 +53,6 @@ def _interrupt(*_: object) -> None:
 def _prepare() -> None:
     import logging
 
-    if getattr(sys, "frozen", False):  # its worker processes are copies of this program
-        import multiprocessing
-
-        from ridgeguard import formats
-
-        formats.freeze_support()
-        multiprocessing.freeze_support()
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # there is no console
             setattr(sys, name, open(os.devnull, "w"))  # noqa: PTH123, SIM115

@@ -15,7 +15,7 @@ from ridgeguard.datasets.names import (
     usual_spellings,
 )
 from ridgeguard.errors import DataError
-from ridgeguard.files import StrPath
+from ridgeguard.files import StrPath, listed_file
 from ridgeguard.formats import find_images
 from ridgeguard.tables import Table, read_table
 
@@ -111,12 +111,13 @@ def _load_manifest(manifest: Path, live_label: str | None) -> Dataset:
 
 def _listed_file(table: Table, row: int) -> Path:
     cell = table.texts("path")[row]
-    file = _absolute(table.path.parent / cell.replace("\\", "/"))
-    if cell and os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises on an overlong name)
-        return file
+    if file := listed_file(cell, table.path.parent):
+        return _absolute(Path(file))
     if PureWindowsPath(cell).drive and os.name != "nt":
         raise table.error(row, f"{cell} is on a Windows drive: make it relative to the manifest")
-    raise table.error(row, f"there is no file {file}" if cell else "the path is empty")
+    raise table.error(
+        row, f"there is no file {table.path.parent / cell}" if cell else "the path is empty"
+    )
 
 
 def _absolute(path: Path) -> Path:

@@ -51,7 +51,7 @@ def contact(
     return blur(np.clip(touch, 0, 1).astype(np.float32), severity * surface.softness * scale)
 
 
-def _draw_bubble(touch: Floats, x: int, y: int, radius: int) -> None:
+def _draw_bubble(touch: np.ndarray, x: int, y: int, radius: int) -> None:
     """A hollow that doesn't touch, inside a rim of one pixel that does."""
     top, left = max(y - radius, 0), max(x - radius, 0)
     area = touch[top : y + radius + 1, left : x + radius + 1]

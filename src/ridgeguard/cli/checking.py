@@ -86,14 +86,14 @@ def livdet(
     embeddingsfile: Annotated[
         Path | None, Argument(help="Gets 128 little-endian float32 values an image.")
     ] = None,
-    fifth: Annotated[str | None, Argument(hidden=True, metavar="")] = None,
+    ims: Annotated[str | None, Argument(help="Refused: the form with five needs a matcher.")] = None,
     any_sensor: options.AnySensor = False,
 ) -> None:
     """Score a list of images by the LivDet competitions' protocol."""
     from ridgeguard.bulk.livdet import run_protocol
     from ridgeguard.detector import Detector
 
-    if fifth is not None:
+    if ims is not None:
         raise SettingsError(
             'this is the form of the "LivDet in Action" challenge (templates, probes, liveness and '
             "IMS), which needs a matcher, and ridgeguard has none: for liveness scores alone, "

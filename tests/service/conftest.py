@@ -29,7 +29,12 @@ class Service(httpx.Client):
         return self.post("/v1/check", content=body, params=parameters)
 
     def workers(self):
-        return [each for each in self.process.children() if "spawn_main" in str(each.cmdline())]
+        workers = []
+        for child in self.process.children():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if "spawn_main" in str(child.cmdline()):
+                    workers.append(child)
+        return workers
 
     def metric(self, name, **labels):
         return sum(

@@ -5,6 +5,7 @@ import re
 import socket
 import ssl
 import subprocess
+import urllib.request
 from pathlib import Path
 
 import httpx
@@ -66,6 +67,14 @@ def test_sized_and_chunked_bodies(service, served, finger, tmp_path, program, na
     printed = subprocess.check_output(command, cwd=tmp_path, timeout=120)
     scores = [json.loads(line)["score"] for line in printed.splitlines()]
     assert scores == [served.check(finger).score] * 4
+
+
+@pytest.mark.parametrize(("path", "status"), [("/v1/check", 413), ("/check", 404)])
+def test_a_client_that_reads_only_after_sending_sees_its_refusal(service, path, status):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with pytest.raises(urllib.error.HTTPError) as refusal:
+        direct.open(service.url + path, bytes(20_000_000), timeout=60)
+    assert refusal.value.status == status and json.load(refusal.value)["verdict"] == "error"
 
 
 def test_behind_the_manuals_tls_proxy(guarded, served, record, finger, tmp_path):

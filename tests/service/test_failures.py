@@ -1,6 +1,7 @@
 """The service stays up when workers die, clients stall and the model changes."""
 
 import contextlib
+import functools
 import json
 import select
 import shutil
@@ -10,7 +11,9 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
+from formats.samples import saved
 from helpers import wait_until
 
 from ridgeguard import Detector
@@ -47,14 +50,19 @@ def last_words(connection):
     return received
 
 
+@functools.cache
+def slow_to_decode():
+    return saved(np.random.default_rng(0).integers(0, 256, (2400, 2400), np.uint8), "JPEG2000")
+
+
 @contextlib.contextmanager
 def decoding(service):
     """The only worker, at work on a large image, and the future of that request's answer."""
     (worker,) = service.workers()
     with ThreadPoolExecutor() as pool:
-        answer = pool.submit(service.check, b"P2 1500 1500 255 " + b"1 " * 1500**2)
         busy = sum(worker.cpu_times()[:2]) + 0.1
-        wait_until(lambda: sum(worker.cpu_times()[:2]) > busy)
+        answer = pool.submit(service.check, slow_to_decode())
+        wait_until(lambda: sum(worker.cpu_times()[:2]) > busy, 30)
         worker.suspend()
         yield worker, answer
 
@@ -69,6 +77,18 @@ def test_a_crash_costs_one_request(guarded, finger):
     assert (doomed.result().status_code, doomed.result().json()["code"]) == (500, "failed")
     assert guarded.check(finger).json()["verdict"] == "live"
     assert guarded.metric("workers_lost") == lost + 1
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_lets_requests_finish(serving, stop):
+    with serving("--workers", "1") as service:
+        with decoding(service) as (worker, answer):
+            service.process.send_signal(stop)
+            with pytest.raises(TimeoutError):
+                answer.result(0.5)
+            worker.resume()
+        assert answer.result().status_code == 200
+        wait_until(lambda: not worker.is_running(), 30)
 
 
 def test_a_stalled_worker_is_replaced(impatient, finger):

@@ -104,6 +104,12 @@ def test_other_addresses_need_a_token():
     assert done.returncode == 2 and "RIDGEGUARD_TOKEN" in done.stderr
 
 
+def test_a_bad_model_is_an_error_at_the_start(tmp_path):
+    (tmp_path / "site.model").write_text("junk")
+    done = run("serve", tmp_path / "site.model", "--port", "0")
+    assert done.returncode == 2 and done.stderr.startswith("error:") and "damaged" in done.stderr
+
+
 def test_it_describes_itself(service, served):
     model = service.get("/v1/model").json()
     assert [profile["name"] for profile in model["profiles"]] == ["SimA", "SimB", "SimD"]

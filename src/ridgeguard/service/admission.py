@@ -4,7 +4,7 @@ import asyncio
 import hmac
 import ipaddress
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from fastapi import Request
 from starlette.requests import ClientDisconnect
@@ -33,6 +33,19 @@ def authorise(request: Request, token: str | None) -> None:
     host = request.headers.get("host", "localhost")
     if not is_loopback(host[1:].partition("]")[0] if host[:1] == "[" else host.partition(":")[0]):
         raise Refusal(403, "without a token the service answers only to loopback host names")
+
+
+async def discard_body(request: Request) -> None:
+    """Closing on an unread body resets the connection, and the client never sees its refusal.
+
+    On a connection that stays open, uvicorn discards the body after the answer.
+    """
+    connection = request.headers.get("connection", "").lower()
+    if "close" in connection or request.scope["http_version"] == "1.0":
+        with suppress(RuntimeError, TimeoutError, ClientDisconnect):  # the first: already read
+            async with asyncio.timeout(_SECONDS_TO_UPLOAD):
+                async for _ in request.stream():
+                    pass
 
 
 class Admission:

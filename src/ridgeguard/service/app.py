@@ -16,7 +16,7 @@ from starlette.exceptions import HTTPException
 
 from ridgeguard.errors import RidgeguardError, SettingsError
 from ridgeguard.formats import parse_size
-from ridgeguard.service.admission import Admission, authorise
+from ridgeguard.service.admission import Admission, authorise, discard_body
 from ridgeguard.service.answers import CAUSES, Answer, Refusal, answer
 from ridgeguard.service.metrics import CONTENT_TYPE, Metrics
 from ridgeguard.service.pool import WorkerPool
@@ -53,8 +53,10 @@ def create_app(pool: WorkerPool, admission: Admission, token: str | None) -> Fas
         metrics.responses.labels(status).inc()
         return JSONResponse(body, status, {"Cache-Control": "no-store", **headers})
 
-    async def refuse(_: Request, error: Exception) -> Response:
+    async def refuse(request: Request, error: Exception) -> Response:
         refusal = _as_refusal(error)
+        if refusal.status != 408:
+            await discard_body(request)
         return respond(refusal.status, refusal.body(), **refusal.headers)
 
     for kind in (Refusal, RidgeguardError, RequestValidationError, HTTPException, Exception):

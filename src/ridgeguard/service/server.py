@@ -49,6 +49,8 @@ def run_service(
     pool = WorkerPool(model_path, workers or usable_cores(), device)
     if hasattr(signal, "SIGHUP"):
         signal.signal(signal.SIGHUP, lambda *_: pool.ask_for_reload())
+    # uvicorn raises SIGTERM again once it has stopped, which would skip Python's cleaning up.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     pool.start()
     admission = Admission(pool.size * (1 + queue), min(max_bytes or MAX_BYTES, MAX_BYTES))
     config = uvicorn.Config(

@@ -86,7 +86,9 @@ def livdet(
     embeddingsfile: Annotated[
         Path | None, Argument(help="Gets 128 little-endian float32 values an image.")
     ] = None,
-    ims: Annotated[str | None, Argument(help="Refused: the form with five needs a matcher.")] = None,
+    ims: Annotated[
+        str | None, Argument(help="Refused: the form with five needs a matcher.")
+    ] = None,
     any_sensor: options.AnySensor = False,
 ) -> None:
     """Score a list of images by the LivDet competitions' protocol."""

@@ -1,0 +1,109 @@
+"""A few numbers that tell sensors and kinds of damage apart, but not whose finger it is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ridgeguard.stages.filters import convolution, filtered, histogram
+from ridgeguard.stages.patches import corners, windows
+from ridgeguard.stages.segmentation import Segmentation
+from ridgeguard.stages.tensors import Tensor, concat, constant, largest, op, stack
+
+FEATURES = 25
+WINDOWS, _WINDOWS_FOR_TRACES = 6, 3
+_SIDE = 64
+_BAND_EDGES = (0.02, 0.05, 0.09, 0.14, 0.19, 0.25, 0.31, 0.37, 0.44, 0.52, 0.72)  # cycles a pixel
+_GREY_UNIT = 64  # levels that weigh as much as one unit of log power
+_TEXTURE_LEVELS, _BACKGROUND_LEVELS = (0.02, 0.5, 0.98), (0.9, 0.99)
+_BLOCK = 8  # JPEG's
+
+
+@dataclass(frozen=True)
+class Appearance:
+    features: Tensor
+    """Stored profiles describe the first so many, so a new one goes at the end."""
+    contrast: Tensor
+    """Grey levels from the ridges' darkest to the valleys' brightest."""
+    ridge_frequency: Tensor
+    """In cycles a pixel."""
+
+
+def appearance(pixels: Tensor, segmentation: Segmentation, centres: Tensor) -> Appearance:
+    """At the sensor's own resolution. Only the print and its surroundings count."""
+    on_blocks = corners(pixels, centres + _BLOCK / 2, _SIDE) / _BLOCK * _BLOCK
+    tiles = windows(pixels, on_blocks, _SIDE)
+    grey = tiles.float()
+    bands, ridge_frequency, streakiness = _spectrum(grey)
+    texture = _levels(tiles[:, ::3], _TEXTURE_LEVELS)
+    top, bottom, left, right = (
+        (each.float() * segmentation.cell[index // 2]).long()
+        for index, each in enumerate(segmentation.bounds)
+    )
+    step = segmentation.cell[1].round().long().at_least(1)
+    background = _levels(pixels[top:bottom:step, left:right:step], _BACKGROUND_LEVELS)
+    features = [
+        bands,
+        (ridge_frequency + 0.01).log().unsqueeze(0),
+        texture / _GREY_UNIT,
+        background / _GREY_UNIT,
+        streakiness.unsqueeze(0),
+        *_traces(grey[:_WINDOWS_FOR_TRACES]),
+    ]
+    return Appearance(concat(features), texture[-1] - texture[0], ridge_frequency)
+
+
+def _levels(pixels: Tensor, shares: tuple[float, ...]) -> Tensor:
+    counts = op("CumSum", histogram(pixels), 0)
+    return (counts < counts[-1] * np.array(shares)[:, None]).float().sum(1)
+
+
+def _spectrum(grey: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Log power by band, the ridges' frequency, and how far fine detail lies one way."""
+    half, taper = _SIDE // 2 + 1, np.hanning(_SIDE) / np.linalg.norm(np.hanning(_SIDE))
+    waves = np.fft.fft(np.eye(_SIDE))[:half] * taper
+    parts = filtered(grey - grey.mean(1, 2, keep=True), np.vstack([waves.real, waves.imag]))
+    cc, cs, sc, ss = (
+        parts[:, down : down + half, across : across + half]
+        for down in (0, half)
+        for across in (0, half)
+    )
+    # The quadrants of positive and of negative frequencies across.
+    power = concat(
+        [(cc - ss).square() + (cs + sc).square(), (cc + ss).square() + (sc - cs).square()], 1
+    )
+    power = power.reshape(0, -1)
+    sign, down, across = np.meshgrid([1, -1], *[np.arange(half) / _SIDE] * 2, indexing="ij")
+    once = (sign > 0) | (across % 0.5 > 0)
+    frequency, angle = np.hypot(down, across), 2 * np.arctan2(down, sign * across)
+    ring = np.digitize(frequency, _BAND_EDGES)
+    masks = [ring == index for index in range(1, len(_BAND_EDGES))]
+    # Row and column noise, which is typical of a sensor.
+    masks += [(down > 0.3) & (across < 0.04), (across > 0.3) & (down < 0.04)]
+    bands = np.array([(mask & once).ravel() / (mask & once).sum() for mask in masks]).T
+    ridges = (frequency * (frequency > 0.035)).ravel()
+    peaks = constant(frequency.ravel())[(power * ridges).argmax(1)]
+    median = largest(peaks, WINDOWS // 2 + 1)[0][-2:].mean()
+    fine = (frequency > 0.15) & (frequency < 0.4) & once
+    turns = np.array([(wave(angle) * fine).ravel() / fine.sum() for wave in (np.cos, np.sin)]).T
+    logs = (power.mean(0) + 0.01).log()
+    streakiness = ((logs - logs @ (fine.ravel() / fine.sum())) @ turns).square().sum().sqrt()
+    return 0.5 * (power @ bands + 0.01).log().mean(0), median, streakiness
+
+
+def _traces(grey: Tensor) -> list[Tensor]:
+    """What processing leaves, whatever the print: emptied blocks, lost noise, merged levels."""
+    order = np.arange(_BLOCK)
+    cosines = np.cos(np.pi * np.outer(order, order + 0.5) / _BLOCK) / 2
+    blocks = np.kron(np.eye(_SIDE // _BLOCK - 1), cosines)
+    fineness = np.tile(np.add.outer(order, order), (_SIDE // _BLOCK - 1,) * 2).ravel()
+    zones = [(low <= fineness) & (fineness < high) for low, high in ((3, 6), (6, 9), (9, 15))]
+    aligned, shifted = (
+        (filtered(grey, np.pad(blocks, [(0, 0), (at, _BLOCK - at)])).square() + 0.3).log().mean(0)
+        for at in (0, _BLOCK // 2)
+    )
+    emptied = (aligned - shifted).reshape(-1) @ np.array([zone / zone.sum() for zone in zones]).T
+    grain = filtered(grey, convolution(_SIDE, 1, -2, 1)[1:-1:2] / 6**0.5)
+    steps = (grey[:, 1::2] - grey[:, :-1:2]).abs()
+    flat, gentle = ((steps < level).float().mean() for level in (0.5, 3.5))
+    shares = stack([flat + 0.02, gentle - flat + 0.02]).log()
+    return [emptied, 0.5 * (grain.square() + 0.1).log().mean().unsqueeze(0), 0.5 * shares]

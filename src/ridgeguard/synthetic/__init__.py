@@ -1,0 +1,1 @@
+"""Changes to real prints: made spoofs, other skin and optics, and damage. Needs no torch."""

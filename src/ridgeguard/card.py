@@ -4,70 +4,111 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from ridgeguard.settings import Adaptation, Method, Settings
+from ridgeguard.codes import Code
+from ridgeguard.settings import Preprocessing
 from ridgeguard.settings.fields import Ppi, Rate, Strict, Weight
-from ridgeguard.settings.paper import Gan
 
-FORMAT_VERSION = 1
-APPEARANCE_FEATURES = 18
+FORMAT_VERSION = 2
+REAL_SPOOFS = "real spoofs"
+"""The head, and the cue, that learnt from them."""
+FEWEST_SPOOFS = 5
+"""To learn from. Fewer only test a model."""
 
-Condition = Literal["captured", "jpeg", "wsq"]
+Provenance = dict[str, Any]
+"""Settings as they were. Nothing that they hold keeps a model from loading."""
 
 
-class Look(Strict):
-    """A Gaussian over the appearance features of one sensor's prints."""
+class Condition(Strict):
+    """A Gaussian over the appearance of one sensor's prints, as captured or after some damage."""
 
-    condition: Condition
+    name: str
     mean: list[float]
     whitening: list[list[float]]
     limit: Rate
     """The Mahalanobis distance up to which a print is this sensor's."""
-    threshold_shift: float = 0
+    log_prior: float = 0
+    refusal: Code | None = None
+    """For damage that leaves too little to judge."""
+    shifts: dict[str, float] = Field(default_factory=dict)
+    """How far each cue's threshold moves, so that the damage helps no spoof."""
 
     @model_validator(mode="after")
-    def _has_every_feature(self) -> Self:
-        lengths = {len(self.mean), len(self.whitening), *map(len, self.whitening)}
-        if lengths != {APPEARANCE_FEATURES}:
-            raise ValueError(f"a look has {APPEARANCE_FEATURES} features")
+    def _is_square(self) -> Self:
+        if {len(self.whitening), *map(len, self.whitening)} != {len(self.mean)}:
+            raise ValueError("the whitening must be square, and as long as the mean")
         return self
 
 
-class Validation(Strict):
-    """Percent error on held-out subjects, before they joined the training."""
+class Cue(Strict):
+    """One kind of evidence, with a veto: a weighted sum of a print's mean measures."""
 
-    live: int
-    spoof: int
-    ace: float | None
-    apcer: float | None
-    bpcer: float | None
-    eer: float | None
+    name: str
+    weights: dict[str, float]
+    threshold: float = 0
+    scale: Rate = 1
+    """The unit of its margin over the threshold."""
+
+
+class Policy(Strict):
+    """What `tune` was asked for."""
+
+    limits: Literal["apcer", "bpcer"]
+    percent: float
+
+
+class Tally(Strict):
+    count: int
+    total: int
+    interval: tuple[float, float] | None = None
+    """The rate's, in percent, with people and casts as the sample."""
+
+
+class Validation(Strict):
+    """Errors on prints that the network did not learn from. No decision counts as rejected."""
+
+    live_rejected: Tally | None = None
+    spoofs_accepted: Tally | None = None
 
 
 class Profile(Strict):
     """All that is particular to one sensor."""
 
     name: str
-    origin: Literal["trained"] | Method
+    origin: str
+    """`trained`, or the method that adapted to it."""
     ppi: Ppi
     ppi_from: Literal["option", "container", "ridges"]
     frames: list[tuple[int, int]] = Field(min_length=1)
+    """Width and height; 0 stands for any length."""
+    bright_ridges: bool = False
     usual_area_mm2: Rate
-    looks: list[Look] = Field(min_length=1)
-    """As captured, then after each kind of lossy compression."""
+    usual_contrast: Weight
+    conditions: list[Condition] = Field(min_length=1)
+    """The first is as captured."""
     network: int = Field(default=0, ge=0)
-    threshold: float = 0
-    """On the logit scale; the score is 0.5 there."""
-    valley_weight: Weight = 0
-    valley_evidence: float | None = None
-    """How many standard deviations cleaner the valleys of live prints are than those of spoofs."""
+    cues: list[Cue] = Field(default_factory=list)
+    clear_margin: Weight = 0
+    """More patches are scored while the margin times the root of their number is below this."""
+    offset: float = 0
+    """What the policy takes from every cue's margin."""
+    policy: Policy | None = None
     live_prints: int
     spoof_prints: int
-    validation: Validation | None = None
-    apcer: Literal["measured", "unmeasured"] = "unmeasured"
+    validation: Validation = Field(default_factory=Validation)
 
     @property
     def met_real_spoofs(self) -> bool:
-        return self.spoof_prints > 0
+        return self.spoof_prints >= FEWEST_SPOOFS
+
+    def takes(self, shape: tuple[int, ...]) -> bool:
+        """Whether an image of this height and width has the sensor's frame."""
+        return any(w in (0, shape[1]) and h in (0, shape[0]) for w, h in self.frames)
+
+
+class NetworkCard(Strict):
+    heads: list[str] = Field(min_length=1)
+    """What each of its logits measures."""
+    settings: Provenance
 
 
 class Check(Strict):
@@ -100,36 +141,57 @@ class Curve(Strict):
 class AdaptationRecord(Strict):
     sensors: list[str]
     seed: int
-    settings: Adaptation
-    gan: Gan | None = None
+    settings: Provenance
+    gan: Provenance | None = None
     gan_losses: list[GanLoss] = Field(default_factory=list)
     checks: list[Check]
 
 
 class Card(Strict):
     format_version: int = FORMAT_VERSION
+    converted_from: int | None = None
+    """The format that it was first written in."""
     made_with: str
     simulated: bool
-    """Whether the network learnt from simulated spoofs alone, and so knows no real one."""
-    settings: Settings
+    """Whether the network learnt from simulated prints alone, and so knows no real one."""
+    settings: Provenance
+    preprocessing: Preprocessing
+    networks: list[NetworkCard] = Field(min_length=1)
+    checks: list[Check] = Field(default_factory=list)
+    """Those of training. Each adaptation has its own."""
     profiles: list[Profile] = Field(min_length=1)
     adaptations: list[AdaptationRecord] = Field(default_factory=list)
     curves: list[Curve] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _has_each_network(self) -> Self:
+        if max(profile.network for profile in self.profiles) >= len(self.networks):
+            raise ValueError("a profile names a network that the model lacks")
+        return self
 
     def notices(self) -> list[str]:
         """What must be said wherever this model's verdicts are shown."""
         if self.simulated:
             return ["This model learnt from simulated prints. It has never met a real spoof."]
         return [
-            f"{profile.name} has never met a real spoof: measure it with `ridgeguard evaluate`."
+            f"{profile.name} has never met a real spoof"
+            + (
+                f" in training, and only {profile.spoof_prints} in a test"
+                * bool(profile.spoof_prints)
+            )
+            + ": measure it with `ridgeguard evaluate`."
             for profile in self.profiles
             if not profile.met_real_spoofs
         ]
 
     def summary(self) -> dict[str, Any]:
         """Ready for JSON, without the matrices."""
-        return self.model_dump(mode="json", exclude={"profiles": {"__all__": {"looks"}}})
+        return self.model_dump(mode="json", exclude={"profiles": {"__all__": {"conditions"}}})
 
     @property
     def failed_checks(self) -> list[Check]:
-        return [check for each in self.adaptations for check in each.checks if not check.passed]
+        return [check for check in self.all_checks if not check.passed]
+
+    @property
+    def all_checks(self) -> list[Check]:
+        return [*self.checks, *(check for each in self.adaptations for check in each.checks)]

@@ -1,17 +1,18 @@
-"""The model file: a zip of the card, each network as ONNX and as weights, and print digests."""
+"""The model file: a zip of the card, the detector's graph, its networks and print digests."""
 
 import hashlib
 import json
 import logging
 import zipfile
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from ridgeguard.card import FORMAT_VERSION, Card
+from ridgeguard.card import FORMAT_VERSION, Card, Profile
 from ridgeguard.errors import ModelError
 from ridgeguard.files import StrPath, write_atomically
 from ridgeguard.settings import explain
@@ -23,7 +24,7 @@ _MOST_BYTES = 2**31
 @dataclass(frozen=True, repr=False)
 class StoredNetwork:
     graph: bytes
-    """ONNX, for scoring."""
+    """ONNX, to build the detector's graph again around it."""
     weights: bytes
     """safetensors, for further training."""
 
@@ -31,19 +32,38 @@ class StoredNetwork:
 @dataclass(frozen=True, repr=False)
 class Model:
     card: Card
-    networks: list[StoredNetwork]
+    networks: Sequence[StoredNetwork]
     digests: frozenset[str]
     """Of every print that shaped the model, so that `evaluate` can refuse them."""
+    graph: bytes
+    """The whole way from pixels to a verdict, as ONNX."""
+    tuned_with: frozenset[str] = frozenset()
+    """Those of the digests that only `tune` saw."""
+
+    @staticmethod
+    def assemble(card: Card, networks: Sequence[StoredNetwork], digests: frozenset[str]) -> "Model":
+        """Build the graph. Networks that no sensor uses any more are dropped."""
+        from ridgeguard.stages.pipeline import detector_graph
+
+        used = sorted({profile.network for profile in card.profiles})
+        profiles = [p.but(network=used.index(p.network)) for p in card.profiles]
+        card = card.but(profiles=profiles, networks=[card.networks[index] for index in used])
+        networks = [networks[index] for index in used]
+        return Model(card, networks, digests, detector_graph(card, [n.graph for n in networks]))
 
     @cached_property
     def id(self) -> str:
         """Changes with anything that can change a verdict."""
-        return hashlib.sha256(self.to_bytes()).hexdigest()[:12]
+        return hashlib.sha256(self.graph).hexdigest()[:12]
+
+    def with_profiles(self, profiles: Sequence[Profile]) -> "Model":
+        model = Model.assemble(self.card.but(profiles=profiles), self.networks, self.digests)
+        return replace(model, tuned_with=self.tuned_with)
 
     def before_adaptation(self) -> "Model":
         trained = [profile for profile in self.card.profiles if profile.origin == "trained"]
-        card = self.card.model_copy(update={"profiles": trained, "adaptations": []})
-        return Model(card, self.networks[:1], self.digests)
+        model = self.with_profiles(trained or self.card.profiles)
+        return replace(model, card=model.card.but(adaptations=[]))
 
     def save(self, path: StrPath) -> None:
         write_atomically(path, self.to_bytes())
@@ -52,6 +72,8 @@ class Model:
         entries = {
             "card.json": self.card.model_dump_json(indent=1).encode(),
             "digests.txt": "\n".join(sorted(self.digests)).encode(),
+            "tuned-with.txt": "\n".join(sorted(self.tuned_with)).encode(),
+            "detector.onnx": self.graph,
         }
         for index, network in enumerate(self.networks):
             entries[f"network-{index}.onnx"] = network.graph
@@ -105,11 +127,21 @@ def _unpack(archive: zipfile.ZipFile) -> Model:
             f"is from a newer version of ridgeguard (format {fields['format_version']}; "
             f"this one reads up to {FORMAT_VERSION}): upgrade ridgeguard"
         )
+    is_old = fields["format_version"] == 1
+    if is_old:
+        from ridgeguard.format_1 import converted_card, converted_network
+
+        fields = converted_card(fields)
     card = Card.model_validate(fields)
-    networks = [
-        StoredNetwork(
-            archive.read(f"network-{index}.onnx"), archive.read(f"network-{index}.safetensors")
+    networks = []
+    for index, network in enumerate(card.networks):
+        graph = archive.read(f"network-{index}.onnx")
+        graph = (
+            converted_network(graph, network.heads, card.preprocessing.side) if is_old else graph
         )
-        for index in range(1 + max(profile.network for profile in card.profiles))
-    ]
-    return Model(card, networks, frozenset(archive.read("digests.txt").decode().split()))
+        networks.append(StoredNetwork(graph, archive.read(f"network-{index}.safetensors")))
+    digests = frozenset(archive.read("digests.txt").decode().split())
+    if is_old:
+        return Model.assemble(card, networks, digests)
+    tuned_with = frozenset(archive.read("tuned-with.txt").decode().split())
+    return Model(card, networks, digests, archive.read("detector.onnx"), tuned_with)

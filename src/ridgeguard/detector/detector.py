@@ -1,19 +1,19 @@
 """The one class that most users need."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Self
+from math import isnan
+from typing import Any, Self
 
 import numpy as np
 
 from ridgeguard.card import Card
 from ridgeguard.codes import Code
 from ridgeguard.detector.result import Result, Verdict, least_live
-from ridgeguard.detector.scoring import Reading, read_print
-from ridgeguard.detector.sensors import Match, Recogniser
-from ridgeguard.errors import ImageError, LimitError
+from ridgeguard.detector.touch import pool
+from ridgeguard.errors import ImageError, LimitError, ModelError
 from ridgeguard.files import StrPath
 from ridgeguard.fingerprint import Fingerprint, Pixels
 from ridgeguard.formats import Source, read
@@ -23,28 +23,35 @@ from ridgeguard.runtime import Device, Session
 
 RawSize = tuple[int, int] | None
 
+_VERDICTS = {1: Verdict.LIVE, 0: Verdict.SPOOF, -1: Verdict.UNDECIDED}
+_MOST_CHANNELS = 4
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Judgement:
-    """A result, with the stages that it got through."""
-
     result: Result
-    match: Match | None = None
-    reading: Reading | None = None
+    fingerprint: Fingerprint | None = None
+    outputs: dict[str, Any] | None = None
+    """The graph's, if it ran."""
 
 
 class Detector:
-    """Tells live fingers from fake ones. Safe to share between threads.
+    """Tells live fingers from fake ones. Safe to share between threads, and to pickle.
 
     With `any_sensor` it also scores prints from sensors that the model doesn't know. That is for
     cross-sensor studies: on such a sensor most spoofs may pass.
     """
 
     def __init__(self, model: Model, *, any_sensor: bool = False, device: Device = "cpu") -> None:
-        self.model, self.any_sensor = model, any_sensor
-        self._recogniser = Recogniser(model.card.profiles)
-        self.session = cache(lambda index: Session(model.networks[index].graph, device))
-        self.session(len(model.networks) - 1)  # the others load when a print needs them
+        self.__setstate__((model, any_sensor, device))
+
+    def __getstate__(self) -> tuple[Model, bool, Device]:
+        return self.model, self.any_sensor, self._device
+
+    def __setstate__(self, state: tuple[Model, bool, Device]) -> None:
+        self.model, self.any_sensor, self._device = state
+        self._session = Session(self.model.graph, self._device)
+        self._codes = list(map(Code, json.loads(self._session.metadata["codes"])))
 
     @classmethod
     def load(cls, path: StrPath, *, any_sensor: bool = False, device: Device = "cpu") -> Self:
@@ -57,12 +64,6 @@ class Detector:
     @property
     def id(self) -> str:
         return self.model.id
-
-    def check_touch(self, frames: Iterable[Source], *, raw_size: RawSize = None) -> Result:
-        """One verdict for the frames of one touch: that of the middle frame by score."""
-        results = list(self.check_many(frames, raw_size=raw_size))
-        judged = sorted((r for r in results if r.score is not None), key=lambda r: r.score or 0)
-        return judged[(len(judged) - 1) // 2] if judged else least_live(results)
 
     def check(self, source: Source, *, raw_size: RawSize = None) -> Result:
         """Judge a path, bytes, a NumPy array or a PIL image. Bad input gives `error`.
@@ -79,12 +80,26 @@ class Detector:
         self, sources: Iterable[Source], *, raw_size: RawSize = None
     ) -> Iterator[Result]:
         """One result for each print, in order. Reads a little ahead, to use every core."""
-        if isinstance(sources, str | bytes | os.PathLike):
-            sources = [sources]
         for results in map_in_threads(
-            lambda source: self.check_all(source, raw_size=raw_size), map(_snapshot, sources)
+            lambda source: self.check_all(source, raw_size=raw_size), map(_snapshot, _each(sources))
         ):
             yield from results
+
+    def check_touch(self, frames: Iterable[Source], *, raw_size: RawSize = None) -> Result:
+        """One verdict for the frames of one touch, given one by one or as a file's pages.
+
+        Frames that state different finger positions are different touches, and all must be live.
+        """
+        fingers: dict[int | None, dict[str, Result]] = {}
+        for source in _each(frames):
+            for judged in self.judge_all(source, raw_size):
+                if judged.fingerprint is None:
+                    return judged.result
+                finger = fingers.setdefault(judged.result.position or None, {})
+                finger.setdefault(judged.fingerprint.digest(), judged.result)
+        if not fingers:
+            return self._error(ImageError("the touch has no frames"), None)
+        return least_live(pool(list(finger.values())) for finger in fingers.values())
 
     def explain(
         self, source: Source, *, raw_size: RawSize = None
@@ -93,8 +108,10 @@ class Detector:
         from ridgeguard.detector.pictures import draw
 
         return [
-            (j.result, draw(j.match, j.reading, self.session, self.card) if j.match else None)
-            for j in self.judge_all(source, raw_size)
+            (each.result, draw(each.fingerprint.pixels, each.outputs, self._run, self.card))
+            if each.fingerprint and each.outputs
+            else (each.result, None)
+            for each in self.judge_all(source, raw_size)
         ]
 
     def judge_all(self, source: Source, raw_size: RawSize = None) -> list[Judgement]:
@@ -102,41 +119,66 @@ class Detector:
         try:
             prints = read(source, raw_size=raw_size)
         except ImageError as error:
-            failed = Result(
-                Verdict.ERROR, reason=str(error), path=path, code=Code.UNREADABLE, model=self.id
-            )
-            return [Judgement(replace(failed, past_limits=isinstance(error, LimitError)))]
+            return [Judgement(self._error(error, path))]
         return [self.judge(each, path, index) for index, each in enumerate(prints)]
 
     def judge(self, fingerprint: Fingerprint, path: str | None = None, index: int = 0) -> Judgement:
-        undecided = Result(
-            Verdict.UNDECIDED, path=path, index=index, position=fingerprint.position, model=self.id
-        )
+        origin: dict[str, Any] = {"path": path, "index": index, "model": self.id}
+        origin["position"] = fingerprint.position
         if not fingerprint.is_single_finger:
             reason = f"position {fingerprint.position} is a slap or a palm, not one finger"
-            return Judgement(replace(undecided, reason=reason, code=Code.SEVERAL_FINGERS))
-        match = self._recogniser.match(fingerprint.pixels, any_sensor=self.any_sensor)
-        if (profile := match.profile) is None:
-            return Judgement(_refused(undecided, match.reason), match)
-        how = self.card.settings.preprocessing
-        reading = read_print(
-            self.session(profile.network), match.view, profile, match.threshold, how
+            slap = Result(Verdict.UNDECIDED, reason=reason, code=Code.SEVERAL_FINGERS, **origin)
+            return Judgement(slap, fingerprint)
+        outputs = self._run(fingerprint.pixels)
+        number = int(outputs["sensor"])
+        profile = self.card.profiles[number] if number >= 0 else None
+        code = self._code(outputs)
+        if self.any_sensor and code and not (profile and code is Code.SEVERAL_FINGERS):
+            from ridgeguard.stages.resolution import usual_ppi
+
+            ppi = profile.ppi if profile else usual_ppi(fingerprint.pixels)
+            outputs = self._run(fingerprint.pixels, assumed_ppi=ppi)
+        code = self._code(outputs)
+        if code is None and isnan(outputs["score"]):
+            raise ModelError("the model's network is damaged: it gave no number")
+        result = Result(
+            _VERDICTS[int(outputs["verdict"])],
+            score=None if code else float(outputs["score"]),
+            reason=code.reason if code else None,
+            sensor=profile.name if profile else None,
+            code=code,
+            distance=float(outputs["distance"]) if profile else None,
+            embedding=None if code else outputs["embedding"],
+            **origin,
         )
-        if reading.margin >= 0 and match.reason:
-            return Judgement(_refused(undecided, match.reason), match, reading)
-        result = replace(
-            undecided,
-            verdict=Verdict.LIVE if reading.margin >= 0 else Verdict.SPOOF,
-            score=reading.score,
-            sensor=profile.name if match.is_known else None,
-            embedding=reading.embedding,
+        return Judgement(result, fingerprint, outputs)
+
+    def margin(self, pixels: Pixels, ppi: int) -> float:
+        """How far the weakest cue lies above its threshold, for the nearest sensor at `ppi`."""
+        return float(self._run(pixels, assumed_ppi=ppi)["margin"])
+
+    def _code(self, outputs: dict[str, Any]) -> Code | None:
+        return self._codes[outputs["code"]] if outputs["code"] >= 0 else None
+
+    def _run(self, pixels: Pixels, **options: int) -> dict[str, Any]:
+        inputs = {name: np.array(value, np.int64) for name, value in options.items()}
+        return self._session.run(pixels=pixels, **inputs) | options
+
+    def _error(self, error: ImageError, path: str | None) -> Result:
+        failed = Result(
+            Verdict.ERROR, None, str(error), path=path, code=Code.UNREADABLE, model=self.id
         )
-        return Judgement(result, match, reading)
+        is_past = isinstance(error, LimitError)
+        return replace(failed, past_limits=True, code=Code.TOO_LARGE) if is_past else failed
 
 
-def _refused(result: Result, reason: str | None) -> Result:
-    code = next((code for code in Code if code.reason == reason), Code.UNCLEAR)
-    return replace(result, reason=reason, code=code)
+def _each(sources: Any) -> Iterable[Source]:
+    """One print given in place of several is not taken apart into rows or letters."""
+    if isinstance(sources, np.ndarray) and sources.dtype != object:
+        is_one = sources.ndim < 3 or (sources.ndim == 3 and sources.shape[2] <= _MOST_CHANNELS)
+        return [sources] if is_one and sources.dtype.kind not in "US" else list(sources)
+    is_one = isinstance(sources, str | bytes | bytearray | memoryview)
+    return [sources] if is_one or not isinstance(sources, Iterable) else sources
 
 
 def _snapshot(source: Source) -> Source:

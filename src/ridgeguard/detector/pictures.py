@@ -1,21 +1,16 @@
 """Pictures of why a print got its verdict."""
 
 from collections.abc import Callable
+from io import BytesIO
+from typing import Any
 
-import cv2
 import numpy as np
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from ridgeguard.card import Card, Profile
-from ridgeguard.detector.scoring import Reading, logits
-from ridgeguard.detector.sensors import Match
-from ridgeguard.fingerprint import Floats, Pixels
-from ridgeguard.preprocess import patches
-from ridgeguard.preprocess.region import region, region_box
-from ridgeguard.preprocess.view import View
-from ridgeguard.runtime import Session
-from ridgeguard.settings import Preprocessing
+from ridgeguard.card import Card
+from ridgeguard.fingerprint import Pixels
 
-Box = tuple[int, int, int, int]
+Outputs = dict[str, Any]
 
 _PANEL = 400
 _TITLE = 26
@@ -24,78 +19,72 @@ _OCCLUSION_GRID = 6
 _MASK, _BOX, _FAKE, _LIVE = (0, 158, 115), (230, 159, 0), (213, 50, 0), (0, 114, 220)
 
 
-def draw(
-    match: Match, reading: Reading | None, session: Callable[[int], Session], card: Card
-) -> Pixels:
+def draw(image: Pixels, outputs: Outputs, run: Callable[..., Outputs], card: Card) -> Pixels:
     """The mask, then for a scored print the patches used and where it looks fake."""
-    view, how = match.view, card.settings.preprocessing
-    height, width = view.pixels.shape
-    zoom = _PANEL / max(height, width)
-    size = max(1, round(width * zoom)), max(1, round(height * zoom))
-    grey = np.dstack([patches.resize(view.pixels, *size)] * 3)
-    mask = cv2.resize(view.found.mask, size, interpolation=cv2.INTER_NEAREST)
+    top, left, height, width = outputs["frame"]
+    pixels = image[top : top + height, left : left + width]
+    zoom = _PANEL / max(pixels.shape)
+    size = max(1, round(pixels.shape[1] * zoom)), max(1, round(pixels.shape[0] * zoom))
+    grey = np.dstack([resized(pixels, *size)] * 3)
+    mask = np.asarray(Image.fromarray(outputs["mask"][0, 0]).resize(size, Image.Resampling.NEAREST))
     panels = {"ridges found": _tinted(grey, np.array(_MASK), 0.35 * mask)}
-    if match.profile and reading:
-        if how.kind == "region":
-            used = [region_box(view.pixels)]
-            boxes, heat = _occlusions(session(match.profile.network), view, match.profile, how)
+    if len(outputs["boxes"]):
+        assumed = outputs.get("assumed_ppi", 0)
+        if card.preprocessing.kind == "region":
+            ppi = assumed or card.profiles[outputs["sensor"]].ppi
+            boxes, heat = _occlusions(pixels, outputs, lambda each: run(each, assumed_ppi=ppi))
         else:
-            used = _boxes(view, view.centres(reading.patches), how)
-            boxes = _boxes(view, view.centres(_HEAT_PATCHES), how)
-            images = view.inputs(how, 0, _HEAT_PATCHES)
-            heat = (
-                logits(session(match.profile.network), images, match.profile)[0] - match.threshold
-            )
-        outlined = grey.copy()
-        for left, top, wide, high in _zoomed(used, zoom):
-            cv2.rectangle(outlined, (left, top), (left + wide, top + high), _BOX, 2)
-        panels["patches used"] = outlined
-        panels["red: fake, blue: live"] = _heat_map(grey, _zoomed(boxes, zoom), heat)
+            dense = run(image, assumed_ppi=assumed, least_patches=_HEAT_PATCHES)
+            weakest = outputs["patch_margins"].mean(axis=0).argmin()
+            boxes, heat = dense["boxes"], dense["patch_margins"][:, weakest]
+        outlined = Image.fromarray(grey)
+        for box in (outputs["boxes"] * zoom)[:, [1, 0, 3, 2]].tolist():
+            ImageDraw.Draw(outlined).rectangle(box, outline=_BOX, width=2)
+        panels["patches used"] = np.asarray(outlined)
+        panels["red: fake, blue: live"] = _heat_map(grey, np.rint(boxes * zoom).astype(int), heat)
     return np.hstack([titled(panel, title) for title, panel in panels.items()])
 
 
+def resized(pixels: Pixels, width: int, height: int) -> Pixels:
+    return np.asarray(Image.fromarray(pixels).resize((width, height), Image.Resampling.BILINEAR))
+
+
 def titled(picture: Pixels, title: str) -> Pixels:
-    framed = np.pad(picture, ((_TITLE, 4), (4, 4), (0, 0)), constant_values=255)
-    cv2.putText(framed, title, (6, 18), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (0, 0, 0), 1, cv2.LINE_AA)
-    return framed
+    framed = Image.fromarray(np.pad(picture, ((_TITLE, 4), (4, 4), (0, 0)), constant_values=255))
+    ImageDraw.Draw(framed).text((6, 3), title, "black", ImageFont.load_default(16))
+    return np.asarray(framed)
 
 
 def to_png(picture: Pixels) -> bytes:
-    return cv2.imencode(".png", picture[..., ::-1] if picture.ndim == 3 else picture)[1].tobytes()
-
-
-def _boxes(view: View, centres: Floats, how: Preprocessing) -> list[Box]:
-    side = patches.native_side(how.side, view.ppi)
-    return [(x, y, side, side) for x, y in patches.corners(view.pixels.shape, centres, side)]
+    Image.fromarray(picture).save(file := BytesIO(), "PNG", compress_level=1)
+    return file.getvalue()
 
 
 def _occlusions(
-    session: Session, view: View, profile: Profile, how: Preprocessing
-) -> tuple[list[Box], Floats]:
+    pixels: Pixels, outputs: Outputs, run: Callable[[Pixels], Outputs]
+) -> tuple[np.ndarray, np.ndarray]:
     """A network that sees the whole print has no patch scores: hide each part in turn."""
-    left, top, width, height = region_box(view.pixels)
-    cells = list(np.ndindex(_OCCLUSION_GRID, _OCCLUSION_GRID))
-    images = np.repeat(region(view.pixels, how.side)[None], len(cells) + 1, axis=0)
-    step, wide, high = (length // _OCCLUSION_GRID for length in (how.side, width, height))
-    for image, (row, column) in zip(images[1:], cells, strict=True):
-        part = image[row * step : (row + 1) * step, column * step : (column + 1) * step]
-        part[:] = part.mean()
-    values, _ = logits(session, images, profile)
-    effects = values[0] - values[1:]
-    boxes = [(left + column * wide, top + row * high, wide, high) for row, column in cells]
-    return boxes, 3 * effects / (np.abs(effects).max() + 1e-6)
+    top, left, bottom, right = outputs["boxes"][0]
+    ys, xs = (
+        np.linspace(a, b, _OCCLUSION_GRID + 1, dtype=int) for a, b in ((top, bottom), (left, right))
+    )
+    boxes = [(ys[y], xs[x], ys[y + 1], xs[x + 1]) for y, x in np.ndindex((_OCCLUSION_GRID,) * 2)]
+    margins = []
+    for top, left, bottom, right in boxes:
+        hidden = pixels.copy()
+        hidden[top:bottom, left:right] = hidden[top:bottom, left:right].mean()
+        margins.append(run(hidden)["margin"])
+    effects = np.nan_to_num(run(pixels)["margin"] - np.array(margins))
+    return np.array(boxes), 3 * effects / (np.abs(effects).max() + 1e-6)
 
 
-def _zoomed(boxes: list[Box], zoom: float) -> list[list[int]]:
-    return [[round(length * zoom) for length in box] for box in boxes]
-
-
-def _heat_map(grey: Pixels, boxes: list[list[int]], values: Floats) -> Pixels:
+def _heat_map(grey: Pixels, boxes: np.ndarray, values: np.ndarray) -> Pixels:
     total, count = np.zeros((2, *grey.shape[:2]), np.float32)
-    for (left, top, width, height), value in zip(boxes, values, strict=True):
-        total[top : top + height, left : left + width] += value
-        count[top : top + height, left : left + width] += 1
-    heat = cv2.GaussianBlur(np.tanh(total / np.maximum(count, 1) / 2), (0, 0), 6)
+    for (top, left, bottom, right), value in zip(boxes, values, strict=True):
+        total[top:bottom, left:right] += value
+        count[top:bottom, left:right] += 1
+    levels = (128 + 127 * np.tanh(total / np.maximum(count, 1) / 2)).astype(np.uint8)
+    heat = (np.asarray(Image.fromarray(levels).filter(ImageFilter.GaussianBlur(6))) - 128.0) / 127
     return _tinted(grey, np.where(heat[..., None] < 0, _FAKE, _LIVE), 0.6 * np.abs(heat))
 
 

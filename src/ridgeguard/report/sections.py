@@ -48,8 +48,9 @@ def features(models: Mapping[str, Model], samples: Sequence[Sample]) -> Section:
     ]
     plots = []
     for name, model in models.items():
-        newest = Model(model.card, model.networks[-1:] * len(model.networks), model.digests)
-        detector = Detector(newest, any_sensor=True)
+        newest = max(model.card.profiles, key=lambda profile: profile.network)
+        alone = model.with_profiles([newest])
+        detector = Detector(alone, any_sensor=True)
         scored = [Scored(sample, detector.check(sample.path)) for sample in chosen]
         plots.append(charts.features(f"Features, {name}", scored))
     text = "The prints as the network sees them. Live prints and spoofs should lie apart."

@@ -2,19 +2,32 @@
 
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from ridgeguard.errors import SettingsError
 from ridgeguard.files import StrPath
+from ridgeguard.plugins import is_plugin
 from ridgeguard.settings.fields import Count, Rate, Share, Strict, Weight
-from ridgeguard.settings.paper import PAPER, Gan
+from ridgeguard.settings.paper import PAPER, PAPER_ON_CPU, Gan
 
 Preset = Literal["default", "paper"]
-Method = Literal["artefacts", "cyclegan", "calibrate"]
-Augmentation = Literal["none", "simple", "cutmix", "texture"]
+METHODS = ("artefacts", "cyclegan", "calibrate")
+AUGMENTATIONS = ("none", "simple", "cutmix", "texture")
+SPOOF_FAMILIES = ("clean", "rough", "dotted")
+OWN_BACKBONE = "ridgenet"
+
+
+def _one_of(built_in: tuple[str, ...]) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in built_in and not is_plugin(name):
+            raise ValueError(f"give {', '.join(built_in)} or module:function, not {name!r}")
+        return name
+
+    return AfterValidator(check)
 
 
 class Preprocessing(Strict):
@@ -31,9 +44,9 @@ class Preprocessing(Strict):
 
 
 class Network(Strict):
-    backbone: str = "efficientnet_b0.ra_in1k"
+    backbone: str = OWN_BACKBONE
     pretrained: bool = True
-    stages: int = Field(default=3, ge=1, le=7)
+    stages: int = Field(default=3, ge=1)
     patch_size: Count = 1
     width: Count = 128
     blocks: int = Field(default=0, ge=0)
@@ -48,23 +61,24 @@ class Network(Strict):
 
 class Training(Strict):
     epochs: Count = 24
-    least_epoch_size: Count = 1600
+    least_epoch_size: Count = 2000
     batch_size: int = Field(default=32, ge=2)
-    learning_rate: Rate = 2.5e-3
+    learning_rate: Rate = 6e-3
     weight_decay: Weight = 0.01
     schedule: Literal["constant", "one-cycle"] = "one-cycle"
     label_smoothing: Share = 0.1
-    augmentation: Augmentation = "texture"
-    artefact_share: Share = 0.3
+    augmentation: Annotated[str, _one_of(AUGMENTATIONS)] = "texture"
+    spoof_families: tuple[Annotated[str, _one_of(SPOOF_FAMILIES)], ...] = SPOOF_FAMILIES
+    reuse: Count = 4
     validation_fraction: Share = 0.2
 
 
 class Adaptation(Strict):
-    method: Method = "artefacts"
-    epochs: Count = 4
-    learning_rate: Rate = 3e-4
+    method: Annotated[str, _one_of(METHODS)] = "artefacts"
+    epochs: Count = 8
+    learning_rate: Rate = 1.5e-3
     calibrate: bool = True
-    valley_weight: Weight = 2
+    live_rejected: Share | None = None
 
 
 class Settings(Strict):
@@ -93,25 +107,56 @@ Config = StrPath | Mapping[str, Any] | None
 """A TOML file, or the same tables as a dictionary."""
 
 
-def make_settings(preset: str | None = None, config: Config = None, **options: Any) -> Settings:
-    """The preset, then the settings file, then the options."""
+def make_settings(
+    preset: str | None = None, config: Config = None, *, on_cpu: bool = False, **options: Any
+) -> Settings:
+    """The preset, cut down `on_cpu` if it must be, then the settings file, then the options."""
     changes = read_config(config)
     name = preset or changes.get("preset", "default")
     if not isinstance(name, str) or name not in PRESETS:
         raise SettingsError(f"there is no preset {name!r}: choose {' or '.join(PRESETS)}")
-    return Settings().changed(PRESETS[name]).changed(changes).changed({**options, "preset": name})
+    settings = Settings().changed(PRESETS[name])
+    if on_cpu and name == "paper":
+        settings = settings.changed(PAPER_ON_CPU)
+    return settings.changed(changes).changed({**options, "preset": name})
+
+
+def inherit(settings: Settings, provenance: Mapping[str, Any]) -> Settings:
+    """Lay over `settings` each stored one that is still valid, and names no code to run."""
+    for key, value in provenance.items():
+        is_table = isinstance(value, Mapping)
+        for change in [{key: {k: v}} for k, v in value.items()] if is_table else [{key: value}]:
+            if not any(map(is_plugin, _words(change))):
+                with suppress(SettingsError):
+                    settings = settings.changed(change)
+    return settings
 
 
 def read_config(config: Config) -> dict[str, Any]:
     if config is None or isinstance(config, Mapping):
         return dict(config or {})
     try:
-        # Every key and every word that is a value is in lower case.
-        return tomllib.loads(Path(config).read_text(encoding="utf-8-sig").lower())
+        return dict(_in_lower_case(tomllib.loads(Path(config).read_text(encoding="utf-8-sig"))))
     except OSError as error:
         raise SettingsError(f"can't read {config}: {error.strerror}") from error
     except ValueError as error:
         raise SettingsError(f"{config} is not TOML saved as UTF-8: {error}") from error
+
+
+def _in_lower_case(value: Any) -> Any:
+    """Keys and our own words are in lower case. A path or a plug-in's name is the user's."""
+    if isinstance(value, dict):
+        return {key.lower(): _in_lower_case(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_in_lower_case, value))
+    return value.lower() if isinstance(value, str) and not is_plugin(value) else value
+
+
+def _words(value: Any) -> list[str]:
+    if isinstance(value, Mapping | list | tuple):
+        parts = value.values() if isinstance(value, Mapping) else value
+        return [word for part in parts for word in _words(part)]
+    return [value] if isinstance(value, str) else []
 
 
 def explain(error: ValidationError) -> str:

@@ -23,7 +23,7 @@ class Gan(Strict):
 
 PAPER: dict[str, Any] = {
     "preprocessing": {"kind": "region", "side": 224, "first_patches": 1, "most_patches": 1},
-    "network": {"stages": 7, "patch_size": 7, "blocks": 2},
+    "network": {"backbone": "efficientnet_b0.ra_in1k", "stages": 7, "patch_size": 7, "blocks": 2},
     "training": {
         "epochs": 50,
         "least_epoch_size": 1,
@@ -33,7 +33,8 @@ PAPER: dict[str, Any] = {
         "schedule": "constant",
         "label_smoothing": 0,
         "augmentation": "simple",
-        "artefact_share": 0,
+        "spoof_families": [],
+        "reuse": 1,
         "validation_fraction": 0,
     },
     "adaptation": {
@@ -41,7 +42,6 @@ PAPER: dict[str, Any] = {
         "epochs": 20,
         "learning_rate": 3e-4,
         "calibrate": False,
-        "valley_weight": 0,
     },
     "gan": {
         "filters": 64,

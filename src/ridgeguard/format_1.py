@@ -1,0 +1,82 @@
+"""Converting a model of format 1, which held networks and numbers but no whole graph."""
+
+from typing import Any
+
+import numpy as np
+
+from ridgeguard.card import REAL_SPOOFS
+from ridgeguard.stages.filters import filtered, gaussian
+from ridgeguard.stages.skin import COARSE, FINE, INNER, skewness, split_along_ridges
+from ridgeguard.stages.tensors import Tensor, build, call, concat, largest
+
+_VALLEYS = "format 1 valleys"
+
+
+def converted_card(old: dict[str, Any]) -> dict[str, Any]:
+    """Its one cue was the logit plus a weighted measure of the valleys."""
+    networks = [
+        {
+            "heads": [REAL_SPOOFS, _VALLEYS][: 1 + _weighs_valleys(old, index)],
+            "settings": old["settings"]["network"],
+        }
+        for index in range(1 + max(profile["network"] for profile in old["profiles"]))
+    ]
+    return old | {
+        "format_version": 2,
+        "converted_from": 1,
+        "preprocessing": old["settings"]["preprocessing"],
+        "networks": networks,
+        "profiles": [_profile(each) for each in old["profiles"]],
+    }
+
+
+def converted_network(graph: bytes, heads: list[str], side: int) -> bytes:
+    def stages(images: Tensor) -> dict[str, Tensor]:
+        logits, embeddings = call(graph, images)
+        valleys = [_valleys(images, side)] if _VALLEYS in heads else []
+        return {"logits": concat([logits.unsqueeze(1), *valleys], 1), "embeddings": embeddings}
+
+    return bytes(build(stages, {"images": (np.uint8, ("count", side, side))}).SerializeToString())
+
+
+def _weighs_valleys(old: dict[str, Any], network: int) -> bool:
+    return any(each["valley_weight"] for each in old["profiles"] if each["network"] == network)
+
+
+def _valleys(patches: Tensor, side: int) -> Tensor:
+    along, rest = split_along_ridges(patches, side, (1.4, 4.2))
+    fine, coarse = (filtered(rest, gaussian(side, sigma)[INNER]) for sigma in (FINE, COARSE))
+    levels = along[:, INNER, INNER].reshape(0, 1, -1)
+    brightest, _ = largest(levels[:, :, ::3], round(0.2 * len(range(side)[INNER]) ** 2 / 3))
+    valleys = (levels >= brightest[:, :, -1:]).float()
+    return skewness(rest[:, INNER, INNER] - fine, valleys) + skewness(fine - coarse, valleys)
+
+
+def _profile(old: dict[str, Any]) -> dict[str, Any]:
+    kept = "name origin ppi ppi_from frames usual_area_mm2 network live_prints spoof_prints"
+    darkest, _, brightest = old["looks"][0]["mean"][13:16]
+    weights = {REAL_SPOOFS: 1, _VALLEYS: old["valley_weight"]}
+    conditions = [
+        {key: look[key] for key in ("mean", "whitening", "limit")}
+        | {"name": look["condition"], "shifts": {REAL_SPOOFS: look["threshold_shift"]}}
+        for look in old["looks"]
+    ]
+    return {key: old[key] for key in kept.split()} | {
+        "usual_contrast": 64 * (brightest - darkest),
+        "conditions": conditions,
+        "cues": [{"name": REAL_SPOOFS, "weights": weights, "threshold": old["threshold"]}],
+        "clear_margin": 1.4 + 0.7 * old["valley_weight"],
+        "validation": _validation(old["validation"] or {}),
+    }
+
+
+def _validation(old: dict[str, Any]) -> dict[str, Any]:
+    """Counts, from rates of which ACE is the mean."""
+    if old.get("ace") is None or old["bpcer"] is None:
+        return {}
+    rates = {"live_rejected": ("live", old["bpcer"])}
+    rates["spoofs_accepted"] = ("spoof", 2 * old["ace"] - old["bpcer"])
+    return {
+        name: {"count": round(percent * old[kind] / 100), "total": old[kind]}
+        for name, (kind, percent) in rates.items()
+    }

@@ -1,1 +1,0 @@
-"""From a print's pixels to what the network and the sensor check see. Training uses it too."""

@@ -7,7 +7,7 @@ from ridgeguard.errors import RidgeguardError
 from ridgeguard.version import __version__
 
 if TYPE_CHECKING:
-    from ridgeguard.api.making import adapt, export, train
+    from ridgeguard.api.making import adapt, export, train, tune
     from ridgeguard.api.measuring import compare, evaluate, evaluate_scores
     from ridgeguard.detector import Detector, Result, Verdict
     from ridgeguard.formats import read
@@ -25,9 +25,10 @@ __all__ = [
     "export",
     "read",
     "train",
+    "tune",
 ]
 _HOMES = {
-    "api.making": ("adapt", "export", "train"),
+    "api.making": ("adapt", "export", "train", "tune"),
     "api.measuring": ("compare", "evaluate", "evaluate_scores"),
     "detector": ("Detector", "Result", "Verdict"),
     "formats": ("read",),

@@ -29,7 +29,7 @@ class SettingsError(RidgeguardError):
 
 
 class AdaptationError(RidgeguardError):
-    """An adapted model failed its own checks and was not written."""
+    """A trained or adapted model failed its own checks and was not written."""
 
 
 class MissingExtraError(RidgeguardError):

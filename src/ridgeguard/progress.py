@@ -3,7 +3,7 @@
 import logging
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -12,18 +12,26 @@ _log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_LINES = 10
 
 
-def track(items: Iterable[Item], total: int, what: str) -> Iterator[Item]:
+def track(
+    items: Iterable[Item], total: int, what: str, status: Callable[[], str] = str
+) -> Iterator[Item]:
     """A bar on a terminal, a line now and then elsewhere, and nothing unless INFO is logged."""
     if sys.stderr and sys.stderr.isatty() and _log.isEnabledFor(logging.INFO):
         from rich.console import Console
-        from rich.progress import track as bar
+        from rich.progress import Progress
 
-        yield from bar(items, what, total, console=Console(stderr=True), transient=True)
+        with Progress(console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task(what, total=total)
+            for item in items:
+                yield item
+                bar.update(task, advance=1, description=f"{what} {status()}")
         return
-    yield from count(items, what, total)
+    yield from count(items, what, total, status)
 
 
-def count(items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
+def count(
+    items: Iterable[Item], what: str, total: int | None = None, status: Callable[[], str] = str
+) -> Iterator[Item]:
     start = shown = time.monotonic()
     for done, item in enumerate(items, 1):
         yield item
@@ -32,7 +40,7 @@ def count(items: Iterable[Item], what: str, total: int | None = None) -> Iterato
                 _log.info("%s: %d", what, done)
             else:
                 left = duration((now - start) / done * (total - done))
-                _log.info("%s: %d of %d, about %s left", what, done, total, left)
+                _log.info("%s: %d of %d, about %s left %s", what, done, total, left, status())
             shown = now
 
 

@@ -15,6 +15,7 @@ def _commands() -> None:
         learning.demo,
         learning.train,
         learning.adapt,
+        learning.tune,
         checking.check,
         measuring.evaluate,
         measuring.compare,

@@ -18,16 +18,16 @@ def inspect(
 ) -> None:
     """Describe a model, a data set or an image file."""
     from ridgeguard.cli import cards, display
-    from ridgeguard.datasets import describe, load_dataset
+    from ridgeguard.datasets import MANIFEST_SUFFIXES, describe, load_dataset
     from ridgeguard.model import Model, looks_like_model
 
     objects: list[dict[str, Any]]
     if looks_like_model(path):
-        card = Model.load(path).card
-        objects = [card.summary()]
+        model = Model.load(path)
+        objects = [{"id": model.id, **model.card.summary()}]
         if not as_json:
-            cards.show_card(path, card)
-    elif path.is_dir() or path.suffix.lower() in (".csv", ".tsv", ".txt"):
+            cards.show_card(path, model)
+    elif path.is_dir() or path.suffix.lower() in MANIFEST_SUFFIXES:
         objects = [describe(load_dataset(path, live_label=live_label))]
         if not as_json:
             display.show_dataset(objects[0])
@@ -41,7 +41,7 @@ def inspect(
 
 def _describe_prints(path: Path, raw_size: str | None) -> list[dict[str, Any]]:
     from ridgeguard.formats import parse_size, read
-    from ridgeguard.preprocess.scale import estimate_ppi
+    from ridgeguard.stages.resolution import estimate_ppi
 
     try:
         prints = read(path, raw_size=parse_size(raw_size))

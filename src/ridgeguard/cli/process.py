@@ -58,7 +58,6 @@ def _prepare() -> None:
             setattr(sys, name, open(os.devnull, "w"))  # noqa: PTH123, SIM115
         if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # its encoding may lack a name's letters
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # its images are too small to share out
     log = logging.getLogger("ridgeguard")
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)

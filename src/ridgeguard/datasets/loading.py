@@ -19,6 +19,7 @@ from ridgeguard.files import StrPath, listed_file
 from ridgeguard.formats import find_images
 from ridgeguard.tables import Table, read_table
 
+MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
 _REQUIRED = {"path": ("file path", "file", "file name", "image"), "label": ("class", "is_live")}
 _OPTIONAL = {"sensor": (), "split": (), "material": ("attack_type",), "subject": ("subject_id",)}
 _MOST_NAMED = 10

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ridgeguard.adaptation import adapt_model, draw_pictures
-from ridgeguard.adaptation.pictures import TRAINING_IMAGES
 from ridgeguard.datasets import Audit, Sample
 from ridgeguard.detector import Detector
 from ridgeguard.detector.pictures import to_png
@@ -15,12 +13,13 @@ from ridgeguard.errors import RidgeguardError
 from ridgeguard.evaluation import Trial, read_scores, write_scores
 from ridgeguard.evaluation.run import score_samples
 from ridgeguard.files import file_name, write_atomically
+from ridgeguard.making.adapt import adapt_model
+from ridgeguard.making.pictures import TRAINING_IMAGES, draw_pictures
+from ridgeguard.making.train import train_model
 from ridgeguard.model import Model
 from ridgeguard.settings import Settings
 from ridgeguard.training.machine import use_one_thread
-from ridgeguard.training.retrain import expected_seconds
-from ridgeguard.training.timing import training_seconds
-from ridgeguard.training.train import train_model
+from ridgeguard.training.timing import expected_seconds, training_seconds
 
 TARGET_PRINTS = 20
 _SECONDS_A_TEST_PRINT = {"patches": 0.006, "region": 0.012}
@@ -105,7 +104,7 @@ class Study:
     def _train(self, cell: Cell) -> None:
         samples = self.training[cell.source]
         kept = [sample for sample in samples if sample.is_live or sample.material != cell.left_out]
-        train_model(kept, self.found, cell.settings, self.model_file(cell))
+        train_model(kept, self.found, cell.settings, self.model_file(cell), keep_failed=True)
 
     def _adapt(self, cell: Cell) -> None:
         assert cell.base
@@ -117,7 +116,9 @@ class Study:
                 rng = random.Random(cell.settings.seed)
                 targets.append(rng.sample(live, min(TARGET_PRINTS, len(live))))
         source = self.training[cell.source]
-        adapted = adapt_model(base, targets, source, cell.settings, path, are_new=True)
+        adapted = adapt_model(
+            base, targets, source, cell.settings, path, are_new=True, keep_failed=True
+        )
         picture = draw_pictures(base, adapted).get(TRAINING_IMAGES) if self.keeps_pictures else None
         if picture is not None:
             write_atomically(path.with_name(TRAINING_IMAGES), to_png(picture))

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
 
-from ridgeguard.adaptation.pictures import TRAINING_IMAGES
 from ridgeguard.api import making
 from ridgeguard.datasets import load_dataset
 from ridgeguard.detector import Detector
 from ridgeguard.errors import needs_extra
 from ridgeguard.evaluation.run import Scored, score_samples, summarise
 from ridgeguard.evaluation.summary import percent
-from ridgeguard.profiling.survey import spaced
+from ridgeguard.making.pictures import TRAINING_IMAGES
+from ridgeguard.profiling.prints import spaced
 from ridgeguard.report import write_evaluation
 from ridgeguard.report.page import Picture
 from ridgeguard.simulate import SENSORS, write_tree
@@ -24,7 +24,7 @@ _TARGET_PRINTS = 20
 def run_demo(folder: Path) -> Iterator[str]:
     """Yield what to tell the user, as the work goes on."""
     with needs_extra("train"):
-        import_module("ridgeguard.training.train")  # fail before writing anything
+        import_module("ridgeguard.training.teaching")  # fail before writing anything
     source, *targets = SENSORS
     yield "All prints in this demo are SIMULATED. Its figures say nothing about real spoofs."
     yield f"\n1. Simulating live and fake fingers on {len(SENSORS)} sensors in {folder / 'data'}"

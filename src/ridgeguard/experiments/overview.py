@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
 
-from ridgeguard.adaptation.pictures import TRAINING_IMAGES
 from ridgeguard.evaluation import Trial
 from ridgeguard.experiments.cells import Cell, Study
 from ridgeguard.experiments.designs import Plan, entries
 from ridgeguard.experiments.results import ALL_SOURCES, Table
+from ridgeguard.making.pictures import TRAINING_IMAGES
 from ridgeguard.model import Model
 from ridgeguard.report import charts, sections
 from ridgeguard.report.page import Grid, Picture, Section, write_page

@@ -25,7 +25,7 @@ NON_IMAGE_SUFFIXES = (
     ),
     *(".model", ".onnx", ".py", ".sh", ".zip", ".tar", ".gz", ".7z", ".rar"),
 )
-_OURS = (".model.run", ".model.pictures")
+_OURS = (".model.run", ".model.pictures", ".onnx.vectors")
 
 
 def is_junk(name: str) -> bool:

@@ -19,7 +19,7 @@ def compress(pixels: Pixels, codec: Literal["jpeg", "wsq"], level: float) -> Pix
     grey = read(pixels)[0].pixels
     if codec == "jpeg" and 1 <= level <= 100:
         return _through_jpeg(grey, round(level))
-    if codec == "wsq" and 8 <= level <= 16:  # all at 15:1, until training asks for only that
+    if codec == "wsq" and level == WSQ_RATIO:
         return _through_wsq(grey).copy()
     raise SettingsError(
         f"can't compress with {codec} at {level}: "

@@ -1,16 +1,32 @@
-"""Class-balanced batches. Each image depends only on the seed, the step and its place."""
+"""Batches with a fixed share for live prints and for each head's spoofs.
+
+Each image depends only on the seed, the step and its place, so a run can be resumed or shared.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
+from ridgeguard.card import REAL_SPOOFS
+from ridgeguard.errors import SettingsError
 from ridgeguard.fingerprint import Floats, Pixels
 from ridgeguard.settings import Settings
-from ridgeguard.training import augment
-from ridgeguard.training.artefacts import with_artefacts
-from ridgeguard.training.store import PrintStore, Stored
+from ridgeguard.stages import probes
+from ridgeguard.synthetic import augment
+from ridgeguard.synthetic.operations import to_pixels
+from ridgeguard.synthetic.spoofs import family
+from ridgeguard.training.store import Prepared, PrintStore, Stored
+
+_LIVE = -1
+_LIVE_SHARE_OF_MANY_HEADS = 3 / 8
+_JITTER = 4  # half a mask cell
+_MOST_ZOOM = 0.3  # as a natural logarithm
+_OTHER_SKIN_SHARE = 0.8
+_WINDOW = 256  # images of a class that are in use at a time, if each is used again
 
 
 @dataclass(frozen=True)
@@ -19,53 +35,98 @@ class Domain:
 
     live: Sequence[Stored]
     spoof: Sequence[Stored]
-    artefact_share: float
-    """Of its spoofs, those made from live prints."""
-    other_optics_share: float = 1
 
     @classmethod
-    def of(cls, prints: Sequence[Stored], artefact_share: float, optics: float = 1) -> "Domain":
-        live = [each for each in prints if each.sample.is_live]
-        spoof = [each for each in prints if not each.sample.is_live]
-        return cls(live, spoof, artefact_share if spoof else 1, optics)
+    def of(cls, prints: Sequence[Stored]) -> "Domain":
+        return cls(
+            *(
+                [each for each in prints if each.sample.is_live is is_live]
+                for is_live in (True, False)
+            )
+        )
+
+
+class Batch(NamedTuple):
+    images: Pixels
+    liveness: Floats
+    weights: Floats
+    """Of each image for each head. They add up to 1 over all processes."""
 
 
 class Batches:
-    def __init__(self, store: PrintStore, domains: Sequence[Domain], settings: Settings) -> None:
-        self._store, self._domains, self._settings = store, domains, settings
+    def __init__(
+        self, store: PrintStore, domains: Sequence[Domain], heads: Sequence[str], settings: Settings
+    ) -> None:
+        self._store, self._settings, self._heads = store, settings, heads
+        self._live = [each.live for each in domains if each.live]
+        self._spoofs = [each.spoof for each in domains if each.spoof]
+        self._augment = augment.augmentation(settings.training.augmentation)
+        self._families = {head: family(head) for head in heads if head != REAL_SPOOFS}
+        self._made = lru_cache(4 * _WINDOW * (1 + len(heads)))(self._make)
+        self._classes = _classes(settings.training.batch_size, len(heads))
         self.prints = sum(len(domain.live) + len(domain.spoof) for domain in domains)
 
-    def at(self, step: int, rank: int = 0, processes: int = 1) -> tuple[Pixels, Floats]:
-        """One process's share of a step's images, and how live each is."""
-        size = self._settings.training.batch_size
-        # Consecutive images, since the classes alternate and batch norm must see both.
+        own = self._classes[:, None] == np.arange(len(heads))
+        live = (self._classes == _LIVE)[:, None]
+        self._weights = ((own / own.sum(axis=0) + live / live.sum()) / (2 * len(heads))).astype(
+            np.float32
+        )
+
+    def at(self, step: int, rank: int = 0, processes: int = 1) -> Batch:
+        """One process's share of a step."""
+        size = len(self._classes)
         share = range(size * rank // processes, size * (rank + 1) // processes)
-        drawn = [self._example(step * size + index) for index in share]
-        images = np.rint([image for image, _ in drawn]).clip(0, 255).astype(np.uint8)
-        return images, np.array([label for _, label in drawn], np.float32)
+        rng = np.random.default_rng([self._settings.seed, step, rank])
+        images, liveness = zip(*(self._example(step, place, rng) for place in share), strict=True)
+        return Batch(np.array(images), np.array(liveness, np.float32), self._weights[share])
 
-    def _example(self, number: int) -> tuple[Floats, float]:
-        rng = np.random.default_rng([self._settings.seed, number])
-        domain, is_live = self._domains[number // 2 % len(self._domains)], bool(number % 2)
-        image = self._image(domain, is_live, rng)
-        if self._settings.training.augmentation != "cutmix" or rng.random() < 0.5:
-            return image, is_live
-        other_is_live = rng.random() < 0.5
-        mixed, share = augment.cut_mix(image, self._image(domain, other_is_live, rng), rng)
-        return mixed, (1 - share) * is_live + share * other_is_live
+    def _example(self, step: int, place: int, rng: Generator) -> tuple[np.ndarray, float]:
+        how, kind = self._settings.training, int(self._classes[place])
+        same = self._classes == kind
+        number = (step * int(same.sum()) + int(same[:place].sum())) // how.reuse
+        image = self._made(kind, number + int(rng.integers(_WINDOW if how.reuse > 1 else 1)))
+        if how.augmentation == "texture":
+            return augment.turned(image, rng), kind == _LIVE
+        if how.augmentation != "cutmix" or rng.random() < 0.5:
+            return image, kind == _LIVE
+        other = int(rng.choice(self._classes))
+        mixed, share = augment.cut_mix(image, self._make(other, int(rng.integers(2**31))), rng)
+        return mixed, (1 - share) * (kind == _LIVE) + share * (other == _LIVE)
 
-    def _image(self, domain: Domain, is_live: bool, rng: Generator) -> Floats:
-        kind = self._settings.training.augmentation
-        is_made = not is_live and rng.random() < domain.artefact_share
-        prints = domain.live if is_live or is_made else domain.spoof
-        prepared = self._store.get(prints[int(rng.integers(len(prints)))])
-        image = augment.draw_window(prepared, self._store.how.side, rng, zoom=kind == "texture")
-        if is_made:
-            image = with_artefacts(image, rng)
-        if kind == "simple":
-            return augment.rotated_and_zoomed(image, rng)
-        if kind == "texture":
-            if rng.random() < domain.other_optics_share:
-                image = augment.through_other_optics(image, rng)
-            return augment.maybe_compressed(augment.turned(image, rng), rng)
-        return image
+    def _make(self, kind: int, number: int) -> Pixels:
+        rng = np.random.default_rng([self._settings.seed, kind + 1, number, 0])
+        head = None if kind == _LIVE else self._heads[kind]
+        domains = self._spoofs if head == REAL_SPOOFS else self._live
+        prints = domains[number % len(domains)]
+        is_texture = self._settings.training.augmentation == "texture"
+        image = self._window(
+            self._store.get(prints[int(rng.integers(len(prints)))]), rng, is_texture
+        )
+        changes = [augment.other_skin] if is_texture and rng.random() < _OTHER_SKIN_SHARE else []
+        for change in (*changes, *filter(None, [self._families.get(head or "")]), self._augment):
+            shape, image = image.shape, np.asarray(change(image, rng), np.float32)
+            if image.shape != shape:
+                raise SettingsError(f"{change} gave an image of {image.shape} for one of {shape}")
+        return to_pixels(image)
+
+    def _window(self, prepared: Prepared, rng: Generator, may_zoom: bool) -> Floats:
+        """A patch from a random place on the ridges, or else the whole region."""
+        if not len(prepared.centres):
+            return prepared.image.astype(np.float32)
+        centre = rng.choice(prepared.centres) + rng.uniform(-_JITTER, _JITTER, 2)
+        zoom = (
+            np.exp(rng.uniform(-_MOST_ZOOM, _MOST_ZOOM)) if may_zoom and rng.random() < 0.5 else 1
+        )
+        patches = probes.cut(
+            prepared.image, centre[None], self._store.how.side, prepared.ppi * zoom
+        )
+        return np.asarray(patches[0], np.float32)
+
+
+def _classes(size: int, heads: int) -> np.ndarray:
+    """Live prints are spread evenly, since each process's batch norm must see both kinds."""
+    share = 0.5 if heads == 1 else _LIVE_SHARE_OF_MANY_HEADS
+    is_live = np.diff(np.floor(share * np.arange(size + 1))) > 0
+    if not is_live.any() or (~is_live).sum() < heads:
+        raise SettingsError(f"training.batch_size is too small for {heads} kinds of spoof")
+    return np.where(is_live, _LIVE, np.cumsum(~is_live) % heads)

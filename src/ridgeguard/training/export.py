@@ -3,18 +3,19 @@
 import contextlib
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import onnx
 import safetensors.torch
 import torch
 
+from ridgeguard.card import NetworkCard
 from ridgeguard.errors import ModelError
 from ridgeguard.fingerprint import Pixels
 from ridgeguard.model import StoredNetwork
 from ridgeguard.networks.classifier import Classifier
 from ridgeguard.runtime import Session
-from ridgeguard.settings import Settings
+from ridgeguard.stages.tensors import OPSET
 
 _PARITY = 1e-4
 _BATCH_SIZES = (1, 3, 8)
@@ -33,7 +34,7 @@ def store_network(network: Classifier, probes: Pixels) -> StoredNetwork:
             input_names=["images"],
             output_names=["logits", "embeddings"],
             dynamic_shapes=({0: "batch"},),
-            opset_version=18,
+            opset_version=OPSET,
             dynamo=True,
             verbose=False,
         )
@@ -43,21 +44,29 @@ def store_network(network: Classifier, probes: Pixels) -> StoredNetwork:
     for size in _BATCH_SIZES:
         with torch.no_grad():
             expected = network(torch.from_numpy(probes[:size]))[0].sigmoid()
-        gap = (torch.from_numpy(session.run(probes[:size])[0]).sigmoid() - expected).abs().max()
+        gap = (
+            (torch.from_numpy(session.run(images=probes[:size])["logits"]).sigmoid() - expected)
+            .abs()
+            .max()
+        )
         if gap > _PARITY:
             raise ModelError(f"the exported network's scores differ from torch's by {gap:.1e}")
     weights = {name: values.contiguous() for name, values in network.state_dict().items()}
     return StoredNetwork(graph, safetensors.torch.save(weights))
 
 
-def restore_network(stored: StoredNetwork, settings: Settings) -> Classifier:
-    shape = settings.network.model_copy(update={"pretrained": False})
-    network = Classifier(shape, settings.preprocessing)
+def load_weights(
+    network: Classifier, heads: Sequence[str], card: NetworkCard, stored: StoredNetwork
+) -> None:
+    """Each head starts from the stored one of its name, or else from the first."""
+    rows = [card.heads.index(head) if head in card.heads else 0 for head in heads]
     try:
-        network.load_state_dict(safetensors.torch.load(stored.weights))
-    except (RuntimeError, safetensors.SafetensorError) as error:
+        weights = safetensors.torch.load(stored.weights)
+        network.load_state_dict(
+            weights | {n: weights[n][rows] for n in ("judge.weight", "judge.bias")}
+        )
+    except (RuntimeError, LookupError, safetensors.SafetensorError) as error:
         raise ModelError(f"the model's weights don't fit its card: {error}") from error
-    return network.eval()
 
 
 def _without_traces(model: onnx.ModelProto) -> onnx.ModelProto:

@@ -13,14 +13,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ridgeguard.card import GanLoss
+from ridgeguard.detector.pictures import resized as resize
 from ridgeguard.fingerprint import Pixels
 from ridgeguard.networks.classifier import Classifier
 from ridgeguard.networks.cyclegan import Discriminator, Generator
-from ridgeguard.preprocess.patches import resize
 from ridgeguard.progress import track
 from ridgeguard.settings import Settings
 from ridgeguard.settings.paper import Gan
-from ridgeguard.training.augment import draw_window
 from ridgeguard.training.machine import Machine
 from ridgeguard.training.run import Run
 from ridgeguard.training.store import Prepared, PrintStore, Stored
@@ -112,7 +111,8 @@ class CycleGan:
             if self._takes_whole(prepared):
                 loaded = round(self.how.crop * _LOAD_OVER_CROP)
                 prepared = Prepared(resize(prepared.image, loaded, loaded), prepared.centres)
-            image = draw_window(prepared, self.how.crop, rng)
+            y, x = rng.integers(len(prepared.image) - self.how.crop + 1, size=2)
+            image = prepared.image[y : y + self.how.crop, x : x + self.how.crop]
             images.append(image[:, ::-1] if rng.random() < 0.5 else image)
         return self._signed(np.array(images))
 

@@ -1,26 +1,15 @@
 """The device, and this process's place among those that torchrun started."""
 
-import ctypes
 import os
-import platform
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor, distributed, nn
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-
-
-@cache
-def _keep_freed_memory() -> None:
-    """glibc hands large blocks back after every step, which halves the speed of training."""
-    if platform.libc_ver()[0] == "glibc":
-        for parameter in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
-            ctypes.CDLL(None).mallopt(parameter, 2**30)
+from ridgeguard.errors import SettingsError
 
 
 def use_one_thread() -> None:
@@ -48,8 +37,6 @@ class Machine:
         return self.device.type == "cuda"
 
     def place(self, module: nn.Module) -> None:
-        _keep_freed_memory()
-        torch.backends.cudnn.benchmark = True  # shapes repeat from step to step
         module.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def send(self, values: Any) -> Tensor:
@@ -72,17 +59,34 @@ class Machine:
 
 
 @contextmanager
+def isolated() -> Iterator[None]:
+    """Leave the host program its random numbers and its cuDNN setting."""
+    was, torch.backends.cudnn.benchmark = torch.backends.cudnn.benchmark, True  # shapes repeat
+    try:
+        with torch.random.fork_rng(range(torch.cuda.device_count())):
+            yield
+    finally:
+        torch.backends.cudnn.benchmark = was
+
+
+@contextmanager
 def joined() -> Iterator[Machine]:
     """Join torchrun's other processes, if there are any."""
-    if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "RANK" not in os.environ:
-        yield Machine()
-        return
-    device = _best_device()
-    if device.type == "cuda":
-        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
-        torch.cuda.set_device(device)
-    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
-    try:
-        yield Machine(device, distributed.get_rank(), distributed.get_world_size())
-    finally:
-        distributed.destroy_process_group()
+    with isolated():
+        if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "RANK" not in os.environ:
+            yield Machine()
+            return
+        device = _best_device()
+        if device.type == "cuda":
+            if int(os.environ.get("LOCAL_WORLD_SIZE", 1)) > (gpus := torch.cuda.device_count()):
+                raise SettingsError(
+                    f"this machine has {gpus} GPUs: give torchrun --nproc-per-node gpu"
+                )
+            device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+            torch.cuda.set_device(device)
+        has_nccl = device.type == "cuda" and distributed.is_nccl_available()  # not on Windows
+        distributed.init_process_group("nccl" if has_nccl else "gloo")
+        try:
+            yield Machine(device, distributed.get_rank(), distributed.get_world_size())
+        finally:
+            distributed.destroy_process_group()

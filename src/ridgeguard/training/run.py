@@ -4,15 +4,17 @@ import contextlib
 import hashlib
 import logging
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from ridgeguard.files import replacing
+from ridgeguard.files import write_atomically
 from ridgeguard.progress import track
 from ridgeguard.training.machine import Machine
+from ridgeguard.version import release
 
 _log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_CHECKPOINTS = 5
@@ -25,10 +27,22 @@ class Run:
     def __init__(self, out: Path, identity: Iterable[str], machine: Machine) -> None:
         self.machine = machine
         self._folder = out.with_name(f"{out.name}.run")
-        self._key = hashlib.sha256("\n".join(identity).encode()).hexdigest()[:16]
+        self._key = hashlib.sha256(
+            "\n".join([release(), *identity]).encode(errors="backslashreplace")
+        ).hexdigest()[:16]
 
-    def steps(self, stage: str, total: int, parts: Mapping[str, Any]) -> Iterator[int]:
-        """The steps still to do. The `state_dict` of each part is restored first, and saved."""
+    def steps(
+        self,
+        stage: str,
+        total: int,
+        parts: Mapping[str, Any],
+        status: Callable[[], str] = str,
+        is_whole: Callable[[], bool] = lambda: True,
+    ) -> Iterator[int]:
+        """The steps still to do. The `state_dict` of each part is restored first, and saved.
+
+        Progress shows `status()`. A checkpoint waits until `is_whole()`.
+        """
         path = self._folder / f"{self._key}-{stage.lower().replace(' ', '-')}.checkpoint"
         start = 0
         if saved := self.machine.from_leader(_load(path) if self.machine.leads else None):
@@ -37,12 +51,16 @@ class Run:
                 part.load_state_dict(saved["parts"][name])
             _log.info("%s: resuming after step %d of %d", stage, start, total)
         due = time.monotonic() + _SECONDS_BETWEEN_CHECKPOINTS
-        for step in track(range(start, total), total - start, stage):
+        for step in track(range(start, total), total - start, stage, status):
             yield step
-            if self.machine.leads and ((now := time.monotonic()) > due or step + 1 == total):
+            if (
+                self.machine.leads
+                and is_whole()
+                and ((now := time.monotonic()) > due or step + 1 == total)
+            ):
                 states = {name: part.state_dict() for name, part in parts.items()}
-                with replacing(path) as partial:
-                    torch.save({"step": step + 1, "parts": states}, partial)
+                torch.save({"step": step + 1, "parts": states}, saving := BytesIO())
+                write_atomically(path, saving.getvalue())  # torch would hide a full disk's cause
                 took = time.monotonic() - now
                 due = now + max(_SECONDS_BETWEEN_CHECKPOINTS, took / _MOST_TIME_SAVING)
 

@@ -9,23 +9,23 @@ from typing import Self
 
 import numpy as np
 
+from ridgeguard.card import Profile
 from ridgeguard.datasets import Sample
 from ridgeguard.fingerprint import Floats, Pixels
-from ridgeguard.parallel import map_in_threads
-from ridgeguard.preprocess.patches import WORKING_PPI, resize
-from ridgeguard.preprocess.view import View
-from ridgeguard.profiling import views_of
-from ridgeguard.progress import track
+from ridgeguard.profiling.prints import for_each_print
 from ridgeguard.settings import Preprocessing
+from ridgeguard.stages.patches import WORKING_PPI
+from ridgeguard.stages.probes import InspectedPrint
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """A print at the network's scale."""
+    """A print with dark ridges: the region that the network sees, or the part that has ridges."""
 
     image: Pixels
     centres: Floats
     """Where patches may be cut; none if the network sees the whole image."""
+    ppi: float = WORKING_PPI
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +34,7 @@ class Stored:
     offset: int
     shape: tuple[int, int]
     centres: int
+    ppi: float
 
 
 class PrintStore:
@@ -50,19 +51,19 @@ class PrintStore:
     def __exit__(self, *_: object) -> None:
         self._file.close()
 
-    def add_all(self, samples: Sequence[Sample], ppi: int) -> list[Stored]:
-        def prepare(sample: Sample) -> list[Stored]:
-            return [self.add(sample, _prepare(view, self.how)) for view in views_of(sample, ppi)]
-
-        outcomes = track(map_in_threads(prepare, samples), len(samples), "Preparing")
-        return [stored for some in outcomes for stored in some]
+    def add_all(self, samples: Sequence[Sample], profile: Profile) -> list[Stored]:
+        return for_each_print(
+            lambda sample, found, _: self.add(sample, prepare(found, profile, self.how)),
+            samples,
+            profile.ppi,
+        )
 
     def add(self, sample: Sample, prepared: Prepared) -> Stored:
         with self._lock:
             offset = self._file.seek(0, os.SEEK_END)
             self._file.write(prepared.centres.tobytes() + prepared.image.tobytes())
         height, width = prepared.image.shape
-        return Stored(sample, offset, (height, width), len(prepared.centres))
+        return Stored(sample, offset, (height, width), len(prepared.centres), prepared.ppi)
 
     def get(self, stored: Stored) -> Prepared:
         split = 8 * stored.centres
@@ -72,16 +73,16 @@ class PrintStore:
         return Prepared(
             np.frombuffer(data, np.uint8, offset=split).reshape(stored.shape),
             np.frombuffer(data, np.float32, 2 * stored.centres).reshape(-1, 2),
+            stored.ppi,
         )
 
 
-def _prepare(view: View, how: Preprocessing) -> Prepared:
+def prepare(found: InspectedPrint, profile: Profile, how: Preprocessing) -> Prepared:
     if how.kind == "region":
-        return Prepared(view.inputs(how, 0, 1)[0], np.empty((0, 2), np.float32))
-    zoom = WORKING_PPI / view.ppi
-    height, width = view.pixels.shape
-    image = resize(view.pixels, round(width * zoom), round(height * zoom))
-    centres = view.candidates * np.float32(zoom)
-    left, top = np.maximum(centres.min(axis=0) - how.side, 0).astype(int)
-    right, bottom = (centres.max(axis=0) + how.side).astype(int)
-    return Prepared(image[top:bottom, left:right], centres - np.array([left, top], np.float32))
+        return Prepared(found.images(how, profile.bright_ridges)[0], np.empty((0, 2), np.float32))
+    centres, reach = found.candidates.T, how.side * found.ppi / WORKING_PPI
+    top, left = corner = np.maximum(centres.min(axis=0) - reach, 0).astype(int)
+    bottom, right = (centres.max(axis=0) + reach).astype(int)
+    part = found.pixels[top:bottom, left:right]
+    part = 255 - part if profile.bright_ridges else part
+    return Prepared(part, (centres - corner).astype(np.float32), found.ppi)

@@ -1,63 +1,55 @@
 """How long training will take on this machine, from a few steps on blank images."""
 
-import time
-from collections.abc import Callable
+import timeit
 from functools import cache
 
 import numpy as np
-import torch
 
 from ridgeguard.networks.classifier import Classifier
 from ridgeguard.settings import Network, Preprocessing, Settings, Training
-from ridgeguard.settings.paper import Gan
-from ridgeguard.training.gan import CycleGan
+from ridgeguard.training.batches import Batch
+from ridgeguard.training.gan import gan_seconds
 from ridgeguard.training.loop import Learner, step_count
-from ridgeguard.training.machine import Machine
+from ridgeguard.training.machine import Machine, isolated
 
-_EXPORT_SECONDS = 6
+_SECONDS_BESIDE_STEPS = 20  # to survey, export, set thresholds and check
 _SECONDS_A_PRINT = 0.006
-_PASSES_IN_A_STEP = 13  # what a CycleGAN step costs, in forward passes of one generator
-_PIXELS_A_PRINT = 250 * 300
+_SECONDS_AN_IMAGE = 0.0012
+
+
+def tuning_settings(settings: Settings) -> Settings:
+    """For going on from a model's network."""
+    return settings.changed(
+        {"training": settings.adaptation.model_dump(include={"epochs", "learning_rate"})}
+    )
 
 
 def training_seconds(settings: Settings, prints: int) -> float:
-    shape = settings.network.model_copy(update={"pretrained": False})
-    step = _classifier_step(shape, settings.preprocessing, settings.training.batch_size)
-    steps = step_count(settings.training, prints)
-    return steps * step + prints * _SECONDS_A_PRINT + _EXPORT_SECONDS
+    how = settings.training
+    step = _step_seconds(
+        settings.network.but(pretrained=False), settings.preprocessing, how.batch_size
+    )
+    step += _SECONDS_AN_IMAGE * how.batch_size / how.reuse
+    return (
+        step_count(how, prints, 1 + bool(prints)) * step
+        + prints * _SECONDS_A_PRINT
+        + _SECONDS_BESIDE_STEPS
+    )
 
 
-def gan_seconds(settings: Settings, prints: int) -> float:
-    """For training the CycleGAN and translating `prints` prints."""
-    how = settings.gan
-    step = _gan_step(how.model_copy(update={"steps": 1, "loss": "log"}))
-    is_region = settings.preprocessing.kind == "region"
-    pixels = max(how.crop, settings.preprocessing.side) ** 2 if is_region else _PIXELS_A_PRINT
-    translation = step / _PASSES_IN_A_STEP * pixels / (how.batch_size * how.crop**2)
-    return how.steps * step + prints * translation
+def expected_seconds(settings: Settings, source_prints: int) -> float:
+    """For adapting."""
+    if settings.adaptation.method != "cyclegan":
+        return training_seconds(tuning_settings(settings), 0)
+    retraining = training_seconds(tuning_settings(settings), 2 * source_prints)
+    return gan_seconds(settings, source_prints) + retraining
 
 
 @cache
-def _classifier_step(shape: Network, inputs: Preprocessing, size: int) -> float:
-    learner = Learner(Classifier(shape, inputs), Training(batch_size=size), Machine())
+def _step_seconds(shape: Network, inputs: Preprocessing, size: int) -> float:
     images = np.zeros((size, inputs.side, inputs.side), np.uint8)
-    return _seconds(lambda: learner.learn(images, np.zeros(size, np.float32), 0))
-
-
-@cache
-def _gan_step(how: Gan) -> float:
-    gan = CycleGan(how, Machine())
-    images = gan.machine.send(torch.rand(how.batch_size, 1, how.crop, how.crop))
-    return _seconds(lambda: gan.learn(images, images, np.random.default_rng(0)))
-
-
-def _seconds(step: Callable[[], object]) -> float:
-    """The quickest step within about a second; the first is always slow."""
-    times: list[float] = []
-    while len(times) < 2 or (len(times) < 5 and sum(times) < 1):
-        start = time.perf_counter()
-        step()
-        if torch.cuda.is_available():
-            torch.cuda.synchronize()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    batch = Batch(images, np.zeros(size, np.float32), np.ones((size, 1), np.float32))
+    with isolated():
+        learner = Learner(Classifier(shape, inputs), Training(batch_size=size), Machine())
+        # Reading the loss waits for a GPU. The first step is always slow.
+        return min(timeit.repeat(lambda: float(learner.learn(batch, 0)), number=1, repeat=3))

@@ -1,0 +1,1 @@
+"""Where every threshold comes from. None is ever set on testing prints."""

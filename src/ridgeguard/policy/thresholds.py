@@ -1,0 +1,106 @@
+"""Giving a sensor its cues and thresholds, from its own prints."""
+
+from collections.abc import Callable, Collection, Sequence
+
+import numpy as np
+
+from ridgeguard.card import REAL_SPOOFS, Condition, Cue, Profile
+from ridgeguard.datasets import Sample
+from ridgeguard.fingerprint import Pixels
+from ridgeguard.plugins import is_plugin
+from ridgeguard.policy import cues
+from ridgeguard.policy.cues import Measures
+from ridgeguard.profiling.prints import for_each_print, live_of, spaced, spoofs_of
+from ridgeguard.settings import SPOOF_FAMILIES, Preprocessing
+from ridgeguard.stages.probes import InspectedPrint
+from ridgeguard.synthetic.damage import damages
+from ridgeguard.synthetic.spoofs import made_spoof
+
+Measure = Callable[[Pixels], Measures]
+
+_CLEAR_MARGIN = 2.0
+_MOST_PRINTS = 240
+_PRINTS_DAMAGED, _PATCHES_DAMAGED = 30, 8
+_SPOOFS_TO_KNOW = 50
+
+
+def with_thresholds(
+    profile: Profile,
+    samples: Sequence[Sample],
+    unseen: Collection[Sample],
+    measure: Measure,
+    heads: Sequence[str],
+    how: Preprocessing,
+    *,
+    learnt_here: bool,
+    live_rejected: float | None = None,
+) -> Profile:
+    """`unseen` are the prints that the network did not learn from; `learnt_here`, whether any."""
+
+    def measured(some: Sequence[Sample]) -> list[Measures]:
+        return for_each_print(
+            lambda _, found, __: measure(found.images(how, profile.bright_ridges)),
+            spaced(some, _MOST_PRINTS),
+            profile.ppi,
+        )
+
+    live = measured(live_of(samples))
+    if live_rejected is not None:
+        return profile.but(cues=[cues.quantile_cue(live, live_rejected)])
+    is_own = learnt_here and profile.met_real_spoofs
+    knows_spoofs = is_own and profile.spoof_prints >= _SPOOFS_TO_KNOW
+    families = [head for head in heads if head in SPOOF_FAMILIES or is_plugin(head)]
+    if how.kind == "patches" and not (families or learnt_here):
+        families = list(SPOOF_FAMILIES)
+    chosen = [cues.family_cue(name, heads, live, knows_spoofs=knows_spoofs) for name in families]
+    if REAL_SPOOFS in heads and (profile.met_real_spoofs or not chosen):
+        spoofs = measured([sample for sample in spoofs_of(samples) if sample in unseen])
+        chosen.append(cues.real_cue(live, spoofs, is_own=is_own))
+    conditions = _with_shifts(profile, samples, chosen, measure, how)
+    return profile.but(cues=chosen, conditions=conditions, clear_margin=_CLEAR_MARGIN)
+
+
+def with_even_odds(profile: Profile) -> Profile:
+    """The paper's rule: live where the network's output is at least 0.5."""
+    return profile.but(cues=[Cue(name=REAL_SPOOFS, weights={REAL_SPOOFS: 1})])
+
+
+def _with_shifts(
+    profile: Profile,
+    samples: Sequence[Sample],
+    chosen: Sequence[Cue],
+    measure: Measure,
+    how: Preprocessing,
+) -> list[Condition]:
+    """For each damage that still gets a verdict, what it does to live prints and to spoofs."""
+    mild = [damage for damage in damages() if not damage.refusal]
+
+    def under_each(sample: Sample, found: InspectedPrint, number: int) -> list[list[Measures]]:
+        rng = np.random.default_rng(number)
+        originals = [found.pixels]
+        if sample.is_live:
+            family = SPOOF_FAMILIES[number % len(SPOOF_FAMILIES)]
+            originals.append(made_spoof(found, profile.bright_ridges, family, rng))
+        versions = [
+            [each, *(d.apply(each, rng, found.ppi / 500) for d in mild)] for each in originals
+        ]
+        return [
+            [
+                measure(found.showing(each).images(how, profile.bright_ridges, _PATCHES_DAMAGED))
+                for each in row
+            ]
+            for row in versions
+        ]
+
+    found = for_each_print(under_each, spaced(samples, _PRINTS_DAMAGED), profile.ppi)
+    before, *afters = zip(*(row for rows in found for row in rows), strict=True)
+    shifts = {
+        damage.name: {cue.name: cues.shift(cue, before, after) for cue in chosen}
+        for damage, after in zip(mild, afters, strict=True)
+    }
+    # A print that only may be past judging is held to the strictest of them.
+    strictest = {cue.name: max(each[cue.name] for each in shifts.values()) for cue in chosen}
+    return [
+        each.but(shifts=strictest if each.refusal else shifts.get(each.name, {}))
+        for each in profile.conditions
+    ]

@@ -1,0 +1,36 @@
+"""Whether a sensor shows ridges dark or bright, from its live prints."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ridgeguard.settings import Preprocessing
+from ridgeguard.stages.probes import InspectedPrint, skin_measures
+from ridgeguard.stages.skin import CLEAN_VALLEYS, EVEN_VALLEYS
+
+_BACKGROUND_WEIGHT = 5
+_FEWEST_CELLS = 0.05  # of the frame, for there to be a background
+
+
+def darkness_of_ridges(found: InspectedPrint) -> float:
+    """Above 0 for dark ridges; a negative of the print gives the opposite.
+
+    Pores and breaks lie on ridges, and valleys are clean. And where nothing touches, the sensor
+    shows what it shows in valleys, though a thermal one has a mid-grey there.
+    """
+    patches = found.images(Preprocessing(), False, 8)
+    dark, bright = skin_measures(patches), skin_measures(255 - patches)
+    cleaner = sum(dark[name] - bright[name] for name in (CLEAN_VALLEYS, EVEN_VALLEYS))
+    rows, columns = (
+        ((np.arange(cells) + 0.5) * length / cells).astype(int)
+        for cells, length in zip(found.mask.shape, found.pixels.shape, strict=True)
+    )
+    around = found.pixels[np.ix_(rows, columns)][found.mask == 0]
+    if around.size < _FEWEST_CELLS * found.mask.size:
+        return cleaner
+    brighter = (np.median(around) - patches.mean()) / (found.contrast + 1)
+    return cleaner + _BACKGROUND_WEIGHT * float(brighter)
+
+
+def has_bright_ridges(darkness: Sequence[float]) -> bool:
+    return bool(np.median(darkness) < 0)

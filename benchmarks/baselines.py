@@ -14,7 +14,7 @@ from torch import nn
 from torch.nn import functional
 
 from ridgeguard.networks.classifier import Classifier
-from ridgeguard.networks.cyclegan import Discriminator, Generator, InstanceNorm
+from ridgeguard.networks.cyclegan import Discriminator, InstanceNorm, PaintingGenerator
 from ridgeguard.preprocess.region import region
 from ridgeguard.settings import make_settings
 
@@ -56,7 +56,10 @@ def plain_training_step():
 
 def plain_gan_step(how):
     """A function that takes one CycleGAN step, one pass for each image, in float32."""
-    forth, back = (Generator(how.filters, how.blocks, keeps_input=False) for _ in range(2))
+    forth, back = (
+        nn.Sequential(PaintingGenerator(how.filters, how.blocks).layers, nn.Tanh())
+        for _ in range(2)
+    )
     critics = nn.ModuleList([Discriminator(how.filters) for _ in range(2)])
     for network in (forth, back, critics):
         for parent in list(network.modules()):

@@ -26,7 +26,7 @@ import ridgeguard
 from ridgeguard.datasets import load_dataset
 from ridgeguard.formats import compress
 from ridgeguard.training.export import store_network
-from ridgeguard.training.gan import CycleGan
+from ridgeguard.training.gan_step import CycleGan
 from ridgeguard.training.machine import Machine
 
 PRINTS_A_SENSOR = 100

@@ -8,16 +8,20 @@ from ridgeguard.settings.fields import Count, Rate, Strict, Weight
 
 
 class Gan(Strict):
-    filters: Count = 16
-    blocks: Count = 3
-    crop: int = Field(default=64, ge=32, multiple_of=4)
-    steps: Count = 500
-    batch_size: Count = 4
+    """The defaults are the reference implementation's, but for the paper's loss (Eq. 8 to 10)."""
+
+    generator: Literal["painting", "retouching"] = "painting"
+    filters: Count = 64
+    blocks: Count = 9
+    crop: int = Field(default=256, ge=32, multiple_of=4)
+    margin: int = Field(default=30, ge=0)
+    """A region is enlarged until it is this much wider than a crop."""
+    steps: Count = 16000
+    batch_size: Count = 1
     learning_rate: Rate = 2e-4
-    loss: Literal["log", "least-squares"] = "least-squares"
+    loss: Literal["log", "least-squares"] = "log"
     cycle_weight: Weight = 10
     identity_weight: Weight = 0
-    label_weight: Weight = 0.3
     source_prints: Count = 40
 
 
@@ -43,20 +47,21 @@ PAPER: dict[str, Any] = {
         "learning_rate": 3e-4,
         "calibrate": False,
     },
-    "gan": {
-        "filters": 64,
-        "blocks": 9,
-        "crop": 256,
-        "steps": 16000,
-        "batch_size": 1,
-        "loss": "log",
-        "label_weight": 0,
-    },
 }
 
 PAPER_ON_CPU: dict[str, Any] = {
-    "training": {"epochs": 6, "schedule": "one-cycle"},
-    "adaptation": {"epochs": 2},
-    "gan": {"filters": 16, "blocks": 3, "crop": 96, "steps": 2000, "identity_weight": 5},
+    "training": {"epochs": 4, "least_epoch_size": 100, "schedule": "one-cycle"},
+    "adaptation": {"epochs": 3, "calibrate": True, "live_rejected": 0.2},
+    "gan": {
+        "generator": "retouching",
+        "filters": 8,
+        "blocks": 2,
+        "crop": 224,
+        "margin": 0,
+        "steps": 600,
+        "learning_rate": 1e-3,
+        "loss": "least-squares",
+        "cycle_weight": 5,
+    },
 }
 """Laid over `PAPER` where there is no GPU, on which that would take days."""

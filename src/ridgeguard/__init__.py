@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ridgeguard.api.making import adapt, export, train, tune
     from ridgeguard.api.measuring import compare, evaluate, evaluate_scores
     from ridgeguard.detector import Detector, Result, Verdict
+    from ridgeguard.experiments.api import reproduce
     from ridgeguard.formats import read
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "evaluate_scores",
     "export",
     "read",
+    "reproduce",
     "train",
     "tune",
 ]
@@ -31,6 +33,7 @@ _HOMES = {
     "api.making": ("adapt", "export", "train", "tune"),
     "api.measuring": ("compare", "evaluate", "evaluate_scores"),
     "detector": ("Detector", "Result", "Verdict"),
+    "experiments.api": ("reproduce",),
     "formats": ("read",),
 }
 

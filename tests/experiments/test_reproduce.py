@@ -1,22 +1,35 @@
 import csv
+import os
 import shutil
+import signal
+import subprocess
+import time
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
-from helpers import kill_when, run
+from helpers import COMMAND, kill_when, run
 
 from ridgeguard.errors import DataError
+from ridgeguard.evaluation import Trial, write_scores
+from ridgeguard.experiments.designs import entries
 from ridgeguard.experiments.published import published_rows
 from ridgeguard.experiments.reproduce import Reproduction
 from ridgeguard.experiments.results import Line, Table, fill
+from ridgeguard.experiments.systems import line_up
+from ridgeguard.settings import make_settings
 from ridgeguard.simulate import SENSORS, write_tree
 
 LIVDET_2015 = ["CrossMatch", "Digital_Persona", "GreenBit", "Hi_Scan"]
 TINY = """
-[default.network]
+[paper.preprocessing]
+side = 64
+[paper.network]
 stages = 1
-[default.training]
-least_epoch_size = 32
+patch_size = 1
+pretrained = false
+[paper.gan]
+crop = 64
 """
 
 
@@ -29,63 +42,103 @@ def table(path):
 def options(tmp_path_factory):
     config = tmp_path_factory.mktemp("config") / "tiny.toml"
     config.write_text(TINY)
-    return "--preset", "default", "--budget", "smoke", "--config", config
+    return "--preset", "paper", "--budget", "smoke", "--config", config
 
 
 @pytest.fixture(scope="module")
 def four(tmp_path_factory):
-    return write_tree(tmp_path_factory.mktemp("four"), per_class=6)
+    return write_tree(tmp_path_factory.mktemp("four"), per_class=12)
 
 
-def test_four_sensors_with_a_kill_on_the_way(four, options, tmp_path):
-    command = "reproduce", four, "--out", tmp_path, *options, "--tables", "4,5,materials"
-    kill_when(lambda: len(list(tmp_path.glob("cells/*/scores-*"))) >= 4, *command)
-    kept = {path: path.stat().st_mtime_ns for path in tmp_path.glob("cells/*/cell.model")}
+@pytest.fixture(scope="module")
+def killed_and_resumed(four, options, tmp_path_factory):
+    """The folder, what the second run printed, and when the first wrote its models."""
+    data = shutil.copytree(
+        four, tmp_path_factory.mktemp("two") / "data", ignore=shutil.ignore_patterns("Sim[CD]")
+    )
+    out = data.with_name("out")
+    command = "reproduce", data, "--out", out, *options, "--tables", "4,5,materials"
+    kill_when(lambda: list(out.glob("cells/*/scores-*")), *command)
+    kept = {path: path.stat().st_mtime_ns for path in out.glob("cells/*/cell.model")}
     done = run(*command)
     assert done.returncode == 0, done.stderr
-    assert "4 models to train and 4 to adapt" in done.stdout
+    return out, done.stdout, kept
+
+
+def test_a_killed_run_goes_on(killed_and_resumed):
+    out, printed, kept = killed_and_resumed
+    assert "2 models to train and 2 to adapt" in printed
     assert kept and all(path.stat().st_mtime_ns == time for path, time in kept.items())
-
-    rows = [row for row in table(tmp_path / "table-4.csv") if row["Rate"] == "Acc"]
-    for row, source in zip(rows, SENSORS, strict=False):
-        others = [float(row[sensor]) for sensor in SENSORS if sensor != source]
-        assert row[source] and float(row["Mean"]) == pytest.approx(sum(others) / 3, abs=0.02)
-    assert [bool(table(tmp_path / "table-5.csv")[0][s]) for s in SENSORS] == [0, 1, 1, 1]
-    assert "published" not in done.stdout
-    assert r"\begin{tabular}" in (tmp_path / "table-materials.tex").read_text()
-    assert "Simulated prints" in (tmp_path / "report.html").read_text()
+    assert [bool(table(out / "table-5.csv")[0][sensor]) for sensor in SENSORS[:2]] == [False, True]
+    assert "published" not in printed
+    assert r"\begin{tabular}" in (out / "table-materials.tex").read_text()
+    assert "Simulated prints" in (out / "report.html").read_text()
 
 
-def test_the_other_tables_and_the_same_models_on_ray(options, tmp_path):
-    data = write_tree(tmp_path / "data", per_class=6, sensors=["SimA", "SimB"])
-    for folder in (
-        "Training/SimA/Fake/Latex",
-        "Training/SimB/Fake/Latex",
-        "Training/SimB/Fake/Ecoflex",
-    ):
-        shutil.rmtree(data / folder)
-    here, there = tmp_path / "here", tmp_path / "there"
-    done = run("reproduce", data, "--out", here, *options, "--tables", "6,leave-one-out")
-    assert done.returncode == 0, done.stderr
-    assert [row["GAN"] for row in table(here / "table-6.csv")][:3] == ["No-GAN", "GAN", "LSGAN"]
-    assert [row["Material"] for row in table(here / "table-leave-one-out.csv")][::2] == [
-        *("Ecoflex", "Gelatine")
-    ]
-    on_ray = "--tables", "leave-one-out", "--ray", "local"
-    assert run("reproduce", data, "--out", there, *options, *on_ray).returncode == 0
-    files = [path.relative_to(there) for path in there.glob("cells/*/*")]
-    assert len(files) == 4
-    assert all((here / file).read_bytes() == (there / file).read_bytes() for file in files)
+def test_the_same_model_on_ray(killed_and_resumed, four, options, tmp_path):
+    data = shutil.copytree(four, tmp_path / "data", ignore=shutil.ignore_patterns("Sim[BCD]"))
+    on_ray = "--tables", "materials", "--ray", "local"
+    assert run("reproduce", data, "--out", tmp_path, *options, *on_ray).returncode == 0
+    (path,) = tmp_path.glob("cells/*/*.model")
+    assert path.read_bytes() == (killed_and_resumed[0] / path.relative_to(tmp_path)).read_bytes()
 
 
-def plan(data, out, tables="3,4,5,6,materials,leave-one-out", seeds="0"):
-    return Reproduction(data, out, "paper", tables, seeds, "full", None, None)
+def test_a_cross_sensor_mean_leaves_out_the_sensor_in_training(four, tmp_path):
+    study = plan(four, tmp_path)
+    rows = study._plan["4"]
+    for _, sensor, (cell,) in entries({"4": rows}):
+        is_right = sensor in (cell.source, "SimA")
+        trials = [Trial("live", True, None, 1), Trial("spoof", False, "Latex", 1 - is_right)]
+        write_scores(study._study.scores_file(cell, sensor), trials)
+    means = [line.mean[0] for line in fill("4", rows, study._study).lines if "ACE" in line.labels]
+    assert means == pytest.approx([50, 100 / 3, 100 / 3, 100 / 3, 37.5])
+
+
+def plan(data, out, preset="paper", **options):
+    return Reproduction(data, out, line_up(preset, **options))
 
 
 def test_tables_share_their_models(four, tmp_path):
-    trained, adapted = plan(four, tmp_path, seeds="0,1")._waves()
-    assert len(trained) == 2 * 4 * (4 + 3)  # seeds, sensors, Table 3's rows and materials
-    assert len(adapted) == 2 * 4 * 2  # Table 5 is Table 6's log loss
+    trained, adapted = plan(four, tmp_path, seeds=[0, 1])._waves()
+    assert len(trained) == 2 * 4 * (4 + 3 + 3)  # Table 3's rows, each material out and each alone
+    assert len(adapted) == 2 * 4 * 2  # Table 5 is one of Table 6's losses
+
+
+def test_table_6_has_each_loss(four, tmp_path):
+    rows = plan(four, tmp_path)._plan["6"]["paper"][:3]
+    cells = {row.labels[1]: row.cells["SimB"][0] for row in rows}
+    assert {name: cell.base and cell.settings.gan.loss for name, cell in cells.items()} == {
+        "No-GAN": None,
+        "GAN": "log",
+        "LSGAN": "least-squares",
+    }
+
+
+def test_patch_sizes_and_gans_are_only_the_papers(four, tmp_path):
+    tables = plan(four, tmp_path, "default")._plan
+    assert "6" not in tables
+    assert {row.labels[0] for row in tables["3"]["default"]} == {
+        *("none", "simple", "cutmix", "texture")
+    }
+
+
+@pytest.mark.parametrize("has_gpu", [False, True])
+def test_the_budget_goes_by_the_machine_unless_given(has_gpu, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: has_gpu)
+    chosen, full = line_up("paper"), line_up("paper", budget="full")
+    assert chosen.systems["paper"][0].settings == make_settings("paper", on_cpu=not has_gpu)
+    assert ("there is no GPU" in chosen.notes) is not has_gpu
+    assert full.systems["paper"][0].settings == make_settings("paper")
+
+
+def test_ctrl_c_as_the_workers_start_is_quiet(four, options, tmp_path):
+    command = [*COMMAND, "reproduce", four, "--out", tmp_path, *options, "--tables", "4"]
+    with subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True, process_group=0) as process:
+        assert any(line.startswith("Expect") for line in process.stdout)
+        time.sleep(0.5)
+        os.killpg(process.pid, signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 130
 
 
 def test_an_image_in_both_splits_stops_the_run(four, tmp_path):

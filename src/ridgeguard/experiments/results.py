@@ -12,6 +12,7 @@ from ridgeguard.evaluation import compute_metrics
 from ridgeguard.experiments.cells import Study
 from ridgeguard.experiments.designs import DESIGNS, Row
 from ridgeguard.experiments.published import published_rows
+from ridgeguard.outputs import Kind, opens_with
 from ridgeguard.report.page import Grid
 from ridgeguard.tables import as_text
 
@@ -70,12 +71,23 @@ class Table:
         return [*(line.values.get(sensor, []) for sensor in self.sensors), line.mean]
 
 
+def _kind(suffix: str, opening: bytes) -> Kind:
+    return Kind("a table of results", (suffix,), opens_with(opening))
+
+
+FORMATS = {
+    _kind(".csv", rb"Preset,[^\n]*,Mean,Mean sd\r\n"): Table.csv,
+    _kind(".md", rb"### [^\n]*\n\n\| Preset \|"): Table.markdown,
+    _kind(".tex", rb"\\begin{table}\n.*\\hline\nPreset &"): Table.latex,
+}
+
+
 def fill(name: str, rows: dict[str, list[Row]], study: Study) -> Table:
-    """`rows` are by preset. A cross-sensor mean never includes the sensor in training."""
+    """`rows` are by system. A cross-sensor mean never includes the sensor in training."""
     design, sensors = DESIGNS[name], list(study.training)
     lines = [
-        _line((preset, *row.labels), _values(row, study), row.not_averaged)
-        for preset, own in rows.items()
+        _line((system, *row.labels), _values(row, study), row.not_averaged)
+        for system, own in rows.items()
         for row in own
     ]
     for labels, figures in published_rows(name, sensors):

@@ -12,9 +12,15 @@ from torch import Tensor, distributed, nn
 from ridgeguard.errors import SettingsError
 
 
-def use_one_thread() -> None:
+@contextmanager
+def one_thread() -> Iterator[None]:
     """Sums depend on the number of threads, so this gives one result however work is shared."""
+    was = torch.get_num_threads()
     torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(was)
 
 
 def _best_device() -> torch.device:

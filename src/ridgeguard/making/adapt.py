@@ -9,9 +9,11 @@ from ridgeguard.datasets import Sample, audit
 from ridgeguard.detector import Detector
 from ridgeguard.errors import DataError, SettingsError, needs_extra
 from ridgeguard.making import checks, targets, translation_checks
-from ridgeguard.making.sequence import Made, calibrated, checked, hold_out, measurer_of, surveyed
+from ridgeguard.making.screening import without_suspects
+from ridgeguard.making.sequence import Made, calibrated, checked, hold_out, surveyed
 from ridgeguard.model import Model
 from ridgeguard.plugins import is_plugin
+from ridgeguard.policy.thresholds import measurer_of
 from ridgeguard.settings import SPOOF_FAMILIES, Settings
 
 
@@ -44,7 +46,8 @@ def adapt_model(
     sensors = surveyed(readable, ppi, screened=not keep_failed)
     kept, sensors = targets.place(model, sensors, are_new=are_new, replaces=replaces)
     for sensor in () if keep_failed else sensors:
-        targets.screen_against(model, sensor)
+        targets.refuse_simulated_source(model, sensor)
+    sensors = [without_suspects(model, sensor) for sensor in sensors]
     used = [sample for _, samples in (*sensors, *sources * translates) for sample in samples]
 
     taught, unseen = None, set(used)

@@ -1,5 +1,6 @@
 """Refusing prints from which no safe model can be made, before any work is spent on them."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,18 +8,23 @@ import numpy as np
 from ridgeguard.card import FEWEST_SPOOFS
 from ridgeguard.datasets import Sample
 from ridgeguard.errors import DataError
-from ridgeguard.policy.cues import Measures
+from ridgeguard.model import Model
+from ridgeguard.policy.cues import Measures, bare_cue, value
+from ridgeguard.policy.thresholds import measurer_of
 from ridgeguard.profiling.fingers import count_fingers
 from ridgeguard.profiling.prints import for_each_print, live_of, prints_of, spaced, spoofs_of
-from ridgeguard.profiling.survey import Sensor
+from ridgeguard.profiling.survey import FEWEST_PRINTS, Sensor
 from ridgeguard.settings import Preprocessing
-from ridgeguard.stages.probes import skin_measures
+from ridgeguard.stages.probes import InspectedPrint, skin_measures
 from ridgeguard.stages.skin import CLEAN_VALLEYS, MEASURES
 
+_log = logging.getLogger(__name__)
 _FEWEST_FINGERS = 3
 _PRINTS_FOR_FINGERS, _PRINTS_SCREENED, _SUSPECTS_NAMED = 24, 200, 20
 _DIRTIEST_LIVE_VALLEYS = -0.62  # under one live print in a hundred, on each of nine sensors
-_FEWEST_SUSPECTS, _SHARE_OF_SUSPECTS = 2, 0.12
+_SHARE_OF_SUSPECTS = 0.12
+_SMEARED, _CLEAN, _SHARE_SMEARED = 0.5, 0.2, 0.3
+_FAR_BELOW, _COHERENCE_WEIGHT = 5.0, 4
 _CLEARLY_APART, _NOT_APART = 1.5, -0.3  # standard deviations
 
 
@@ -26,14 +32,11 @@ def screen(sensor: Sensor) -> None:
     profile, samples = sensor
 
     def measured(some: Sequence[Sample]) -> list[tuple[Sample, Measures]]:
-        return for_each_print(
-            lambda s, found, _: (
-                s,
-                skin_measures(found.images(Preprocessing(), profile.bright_ridges)),
-            ),
-            spaced(some, _PRINTS_SCREENED),
-            profile.ppi,
-        )
+        def measure(sample: Sample, found: InspectedPrint, _: int) -> tuple[Sample, Measures]:
+            patches = found.images(Preprocessing(), profile.bright_ridges)
+            return sample, {"coherence": found.coherence, **skin_measures(patches)}
+
+        return for_each_print(measure, spaced(some, _PRINTS_SCREENED), profile.ppi)
 
     live, spoofs = measured(live_of(samples)), measured(spoofs_of(samples))
     if len(spoofs) >= FEWEST_SPOOFS and _look_swapped([m for _, m in live], [m for _, m in spoofs]):
@@ -41,10 +44,15 @@ def screen(sensor: Sensor) -> None:
             f"the spoofs of {profile.name} look more like skin than its live prints do, so the "
             "labels seem swapped: check the folders' names, or --live-label"
         )
-    suspects = [
-        sample for sample, measures in live if measures[CLEAN_VALLEYS] < _DIRTIEST_LIVE_VALLEYS
+    dirty = [sample for sample, each in live if each[CLEAN_VALLEYS] < _DIRTIEST_LIVE_VALLEYS]
+    _refuse_suspects(profile.name, dirty, len(live))
+    # Dry skin is smeared too, so only many such prints show casts.
+    smeared = [
+        sample
+        for sample, each in live
+        if each["coherence"] < _SMEARED and each[CLEAN_VALLEYS] < _CLEAN
     ]
-    refuse_suspects(profile.name, suspects, len(live))
+    _refuse_suspects(profile.name, smeared, len(live), 4, _SHARE_SMEARED)
 
     some = spaced(live_of(samples), _PRINTS_FOR_FINGERS)
     fingers = count_fingers(
@@ -58,12 +66,46 @@ def screen(sensor: Sensor) -> None:
         )
 
 
-def refuse_suspects(name: str, suspects: Sequence[Sample], total: int) -> None:
+def without_suspects(model: Model, sensor: Sensor) -> Sensor:
+    """Leave out live prints that the model's first network puts far below the others.
+
+    A new sensor moves every score, so only their order counts. A few such prints may be poor
+    captures of real fingers, and losing those only makes the thresholds stricter.
+    """
+    (profile, samples), how = sensor, model.card.preprocessing
+    if how.kind != "patches":
+        return sensor
+    measure, cue = measurer_of(model, 0), bare_cue("rough", model.card.networks[0].heads)
+
+    def score(sample: Sample, found: InspectedPrint, _: int) -> tuple[Sample, float]:
+        measures = measure(found.images(how, profile.bright_ridges))
+        return sample, value(cue, measures) + _COHERENCE_WEIGHT * found.coherence
+
+    live = for_each_print(score, live_of(samples), profile.ppi)
+    least = np.quantile([each for _, each in live], 0.75) - _FAR_BELOW
+    suspects = [sample for sample, each in live if each < least]
+    _refuse_suspects(
+        profile.name, suspects, len(live), min(4, len(live) - FEWEST_PRINTS + 1), _SHARE_SMEARED
+    )
+    for sample in suspects:
+        _log.warning("Left out, as it looks like a spoof: %s", sample.path)
+    kept = [sample for sample in samples if sample not in suspects]
+    return profile.but(live_prints=len(live_of(kept))), kept
+
+
+def _refuse_suspects(
+    name: str,
+    suspects: Sequence[Sample],
+    total: int,
+    fewest: int = 2,
+    share: float = _SHARE_OF_SUSPECTS,
+) -> None:
     """A stray one does no harm. More teach the model to pass their like."""
-    if len(suspects) >= max(_FEWEST_SUSPECTS, _SHARE_OF_SUSPECTS * total):
+    if len(suspects) >= max(fewest, share * total):
         heading = (
-            f"{len(suspects)} of {total} live prints of {name} look like spoofs, and would teach the "
-            "model to pass them. Take them out, or wipe the scanner and capture them again:"
+            f"{len(suspects)} of {total} live prints of {name} look like spoofs, and would teach "
+            "the model to pass them. Take them out or, if they are live, wipe the scanner and "
+            "capture them again:"
         )
         paths = sorted(str(sample.path) for sample in suspects)
         raise DataError("\n  ".join([heading, *paths[:_SUSPECTS_NAMED]]))

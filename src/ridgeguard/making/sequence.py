@@ -13,11 +13,10 @@ from ridgeguard.files import StrPath
 from ridgeguard.making import checks
 from ridgeguard.making.screening import screen
 from ridgeguard.model import Model
-from ridgeguard.policy.thresholds import Measure, with_even_odds, with_thresholds
+from ridgeguard.policy.thresholds import measurer_of, with_even_odds, with_thresholds
 from ridgeguard.profiling.prints import spoofs_of
 from ridgeguard.profiling.survey import Sensor, survey
 from ridgeguard.settings import Settings
-from ridgeguard.stages.probes import measurer
 
 if TYPE_CHECKING:
     from ridgeguard.training.teaching import Taught
@@ -78,13 +77,6 @@ def hold_out(sensors: Sequence[Sensor], settings: Settings) -> set[Sample]:
         )
         held.update(units[each] for each in chosen)
     return held
-
-
-def measurer_of(model: Model, network: int) -> Measure:
-    card = model.card
-    return measurer(
-        model.networks[network].graph, card.networks[network].heads, card.preprocessing.side
-    )
 
 
 def calibrated(

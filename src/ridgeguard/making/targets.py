@@ -58,7 +58,7 @@ def place(
     return kept, placed
 
 
-def screen_against(model: Model, target: Sensor) -> None:
+def refuse_simulated_source(model: Model, target: Sensor) -> None:
     if model.card.simulated and not _is_simulated(model, target):
         raise DataError(
             "this model learnt from simulated prints, and would let real spoofs in. For a real "

@@ -18,7 +18,8 @@ SKIN_OF_FAMILY: dict[str, dict[str, float]] = {
     "dotted": {CLEAN_VALLEYS: 4},
 }
 _LIVE_SPREADS = 2.6
-_LIVE_SPREADS_BESIDE_REAL_SPOOFS = 3.2
+_LIVE_SPREADS_OF_CLEAN = 2.2  # its live prints spread upwards, with a short tail below
+_LIVE_SPREADS_IF_COVERED = 3.4
 # The spread of a few prints is a poor estimate, so it is drawn towards what sensors usually have.
 _USUAL_SPREAD, _PRINTS_OF_USUAL_SPREAD, _MOST_SPREAD = 1.4, 30, 1.7
 _LOGIT_THRESHOLDS = (0.0, 0.5)
@@ -33,15 +34,25 @@ def values(cue: Cue, prints: Sequence[Measures]) -> np.ndarray:
     return np.array([value(cue, each) for each in prints])
 
 
-def family_cue(
-    family: str, heads: Sequence[str], live: Sequence[Measures], *, knows_spoofs: bool
-) -> Cue:
-    """Just under the live prints. A network without this family's head lends its first."""
+def bare_cue(family: str, heads: Sequence[str]) -> Cue:
+    """With no threshold yet. A network without this family's head lends its first."""
     head = family if family in heads else heads[0]
-    cue = Cue(name=family, weights={head: 1, **SKIN_OF_FAMILY.get(family, {})})
+    return Cue(name=family, weights={head: 1, **SKIN_OF_FAMILY.get(family, {})})
+
+
+def family_cue(
+    family: str, heads: Sequence[str], live: Sequence[Measures], learnt_spoofs: Sequence[Measures]
+) -> Cue:
+    """Just under the live prints.
+
+    If most `learnt_spoofs` have this fault, their own head covers it, and this cue can be milder.
+    """
+    cue = bare_cue(family, heads)
     usual = _USUAL_SPREAD if family in SKIN_OF_FAMILY else _USUAL_SPREAD / 2
     middle, spread = _middle_and_spread(values(cue, live), usual)
-    spreads = _LIVE_SPREADS_BESIDE_REAL_SPOOFS if knows_spoofs else _LIVE_SPREADS
+    spreads = _LIVE_SPREADS_OF_CLEAN if family == "clean" else _LIVE_SPREADS
+    if learnt_spoofs and np.median(values(cue, learnt_spoofs)) < middle - spreads * spread:
+        spreads = _LIVE_SPREADS_IF_COVERED
     return cue.but(threshold=middle - spreads * spread, scale=spread)
 
 
@@ -77,7 +88,7 @@ def shift(cue: Cue, before: Sequence[Measures], after: Sequence[Measures]) -> fl
     scatter = np.sqrt(
         np.average((y - x - intercept - slope * (x - cue.threshold)) ** 2, weights=near)
     )
-    return round(max(float(intercept + _SCATTER_ALLOWED_FOR * scatter), 0.0), 4)
+    return max(float(intercept + _SCATTER_ALLOWED_FOR * scatter), 0.0)
 
 
 def _middle_and_spread(live: np.ndarray, usual: float) -> tuple[float, float]:

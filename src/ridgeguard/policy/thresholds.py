@@ -7,21 +7,30 @@ import numpy as np
 from ridgeguard.card import REAL_SPOOFS, Condition, Cue, Profile
 from ridgeguard.datasets import Sample
 from ridgeguard.fingerprint import Pixels
+from ridgeguard.model import Model
 from ridgeguard.plugins import is_plugin
 from ridgeguard.policy import cues
 from ridgeguard.policy.cues import Measures
 from ridgeguard.profiling.prints import for_each_print, live_of, spaced, spoofs_of
 from ridgeguard.settings import SPOOF_FAMILIES, Preprocessing
-from ridgeguard.stages.probes import InspectedPrint
+from ridgeguard.stages.probes import InspectedPrint, measurer
 from ridgeguard.synthetic.damage import damages
 from ridgeguard.synthetic.spoofs import made_spoof
 
 Measure = Callable[[Pixels], Measures]
 
-_CLEAR_MARGIN = 2.0
+_CLEAR_MARGIN = 1.6
 _MOST_PRINTS = 240
 _PRINTS_DAMAGED, _PATCHES_DAMAGED = 30, 8
 _SPOOFS_TO_KNOW = 50
+_REAL_OVER_MADE = 1.7  # a real cast's faults are finer than made ones, so damage hides more of them
+
+
+def measurer_of(model: Model, network: int) -> Measure:
+    card = model.card
+    return measurer(
+        model.networks[network].graph, card.networks[network].heads, card.preprocessing.side
+    )
 
 
 def with_thresholds(
@@ -52,11 +61,14 @@ def with_thresholds(
     families = [head for head in heads if head in SPOOF_FAMILIES or is_plugin(head)]
     if how.kind == "patches" and not (families or learnt_here):
         families = list(SPOOF_FAMILIES)
-    chosen = [cues.family_cue(name, heads, live, knows_spoofs=knows_spoofs) for name in families]
+    learnt = measured(spoofs_of(samples)) if knows_spoofs else []
+    chosen = [cues.family_cue(name, heads, live, learnt) for name in families]
     if REAL_SPOOFS in heads and (profile.met_real_spoofs or not chosen):
         spoofs = measured([sample for sample in spoofs_of(samples) if sample in unseen])
         chosen.append(cues.real_cue(live, spoofs, is_own=is_own))
-    conditions = _with_shifts(profile, samples, chosen, measure, how)
+    conditions = _with_shifts(
+        profile, samples, chosen, measure, how, 1 if knows_spoofs else _REAL_OVER_MADE
+    )
     return profile.but(cues=chosen, conditions=conditions, clear_margin=_CLEAR_MARGIN)
 
 
@@ -71,6 +83,7 @@ def _with_shifts(
     chosen: Sequence[Cue],
     measure: Measure,
     how: Preprocessing,
+    caution: float,
 ) -> list[Condition]:
     """For each damage that still gets a verdict, what it does to live prints and to spoofs."""
     mild = [damage for damage in damages() if not damage.refusal]
@@ -95,7 +108,9 @@ def _with_shifts(
     found = for_each_print(under_each, spaced(samples, _PRINTS_DAMAGED), profile.ppi)
     before, *afters = zip(*(row for rows in found for row in rows), strict=True)
     shifts = {
-        damage.name: {cue.name: cues.shift(cue, before, after) for cue in chosen}
+        damage.name: {
+            cue.name: round(caution * cues.shift(cue, before, after), 4) for cue in chosen
+        }
         for damage, after in zip(mild, afters, strict=True)
     }
     # A print that only may be past judging is held to the strictest of them.

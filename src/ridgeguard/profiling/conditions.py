@@ -9,22 +9,26 @@ from ridgeguard.fingerprint import Pixels
 from ridgeguard.stages.probes import InspectedPrint, inspected
 from ridgeguard.synthetic.damage import Damage, damages
 from ridgeguard.synthetic.operations import to_pixels
+from ridgeguard.synthetic.spoofs import made_spoof
 
 CAPTURED = "captured"
 
 _VARIANTS = 8
-_DEPTHS = (0.5, 1.35)
+_DEPTHS = (0.5, 1.15)
 _FEATURE_NOISE = 0.05
 _LEAST_LIMIT, _LIMIT_OVER_TYPICAL, _MOST_LIMIT = 7.0, 1.8, 8.8
 _PRINTS_LEFT_OUT = 40
 _SHRINKAGE = 0.3  # towards independent features, as there are few damaged prints for so many
-_LOG_PRIOR_OF_MILD, _LOG_PRIOR_OF_REFUSED = -3.0, -7.0
+_LOG_PRIOR_OF_MILD, _LOG_PRIOR_OF_REFUSED = -1.0, -7.0
 
 
 def variants(found: InspectedPrint, bright_ridges: bool, seed: int) -> np.ndarray:
-    """The features of the print, then of it as it might be if partial, wetter or drier."""
+    """The features of the print, then of it as it might be if partial, wetter, drier or a cast."""
     rng = np.random.default_rng(seed)
-    changed = (_variant(found, bright_ridges, rng, index) for index in range(_VARIANTS))
+    changed = [_variant(found, bright_ridges, rng, index) for index in range(_VARIANTS)]
+    changed.append(
+        made_spoof(found, bright_ridges, "dotted", rng)
+    )  # or specks would pass for noise
     others = (inspected(np.ascontiguousarray(pixels), found.ppi) for pixels in changed)
     return np.array([each.features for each in (found, *others) if not each.refusal], float)
 

@@ -9,7 +9,6 @@ from ridgeguard.stages.probes import InspectedPrint, skin_measures
 from ridgeguard.stages.skin import CLEAN_VALLEYS, EVEN_VALLEYS
 
 _BACKGROUND_WEIGHT = 5
-_FEWEST_CELLS = 0.05  # of the frame, for there to be a background
 
 
 def darkness_of_ridges(found: InspectedPrint) -> float:
@@ -21,15 +20,7 @@ def darkness_of_ridges(found: InspectedPrint) -> float:
     patches = found.images(Preprocessing(), False, 8)
     dark, bright = skin_measures(patches), skin_measures(255 - patches)
     cleaner = sum(dark[name] - bright[name] for name in (CLEAN_VALLEYS, EVEN_VALLEYS))
-    rows, columns = (
-        ((np.arange(cells) + 0.5) * length / cells).astype(int)
-        for cells, length in zip(found.mask.shape, found.pixels.shape, strict=True)
-    )
-    around = found.pixels[np.ix_(rows, columns)][found.mask == 0]
-    if around.size < _FEWEST_CELLS * found.mask.size:
-        return cleaner
-    brighter = (np.median(around) - patches.mean()) / (found.contrast + 1)
-    return cleaner + _BACKGROUND_WEIGHT * float(brighter)
+    return cleaner + _BACKGROUND_WEIGHT * found.surround / (found.contrast + 1)
 
 
 def has_bright_ridges(darkness: Sequence[float]) -> bool:

@@ -9,7 +9,7 @@ from ridgeguard.stages.patches import corners, windows
 from ridgeguard.stages.segmentation import Segmentation
 from ridgeguard.stages.tensors import Tensor, concat, constant, largest, op, stack
 
-FEATURES = 25
+FEATURES = 26
 WINDOWS, _WINDOWS_FOR_TRACES = 6, 3
 _SIDE = 64
 _BAND_EDGES = (0.02, 0.05, 0.09, 0.14, 0.19, 0.25, 0.31, 0.37, 0.44, 0.52, 0.72)  # cycles a pixel
@@ -24,8 +24,6 @@ class Appearance:
     """Stored profiles describe the first so many, so a new one goes at the end."""
     contrast: Tensor
     """Grey levels from the ridges' darkest to the valleys' brightest."""
-    ridge_frequency: Tensor
-    """In cycles a pixel."""
 
 
 def appearance(pixels: Tensor, segmentation: Segmentation, centres: Tensor) -> Appearance:
@@ -48,8 +46,9 @@ def appearance(pixels: Tensor, segmentation: Segmentation, centres: Tensor) -> A
         background / _GREY_UNIT,
         streakiness.unsqueeze(0),
         *_traces(grey[:_WINDOWS_FOR_TRACES]),
+        (segmentation.surround / _GREY_UNIT).unsqueeze(0),
     ]
-    return Appearance(concat(features), texture[-1] - texture[0], ridge_frequency)
+    return Appearance(concat(features), texture[-1] - texture[0])
 
 
 def _levels(pixels: Tensor, shares: tuple[float, ...]) -> Tensor:

@@ -19,7 +19,7 @@ LIVE, SPOOF, UNDECIDED = 1, 0, -1
 _SPOOFS_STRAY = 1.35
 _FRAME_SLACK = 1.15
 # Few places are weak evidence: under this share of the usual area, `live` needs more margin.
-_AMPLE_AREA, _MARGIN_FOR_NO_AREA = 0.45, 2.0
+_AMPLE_AREA, _MARGIN_FOR_NO_AREA = 0.7, 1.5
 
 
 class Admission(NamedTuple):
@@ -46,6 +46,8 @@ def admit(
     refusal_of = table(refusals, NONE, np.int64)[sensor]
     damaged = recognition.chances * (refusal_of > NONE).float()
     is_partial = quality.too_little(inspection.area_mm2, usual_area)
+    is_piece = ~is_near & (recognition.distance <= _SPOOFS_STRAY)
+    is_partial = is_partial | (is_piece & (inspection.area_mm2 < _AMPLE_AREA * usual_area))
     is_faint = quality.too_faint(inspection.contrast, usual_contrast)
     by_sensor = first_of(
         (is_near & exceeds_frame, Code.SEVERAL_FINGERS),

@@ -18,6 +18,7 @@ class Inspection(NamedTuple):
     extent: Tensor
     """Height and width of the ridges, in pixels."""
     area_mm2: Tensor
+    surround: Tensor
     coherence: Tensor
     candidates: Tensor
     centres: Tensor
@@ -42,6 +43,7 @@ def inspect(pixels: Tensor, ppi: Tensor) -> Inspection:
         mask=segmentation.mask,
         extent=stack([bottom - top, right - left]).float() * segmentation.cell,
         area_mm2=segmentation.area_mm2,
+        surround=segmentation.surround,
         coherence=segmentation.coherence,
         candidates=candidates,
         centres=centres,

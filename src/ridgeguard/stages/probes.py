@@ -34,6 +34,8 @@ class InspectedPrint:
     """Why it can't be scored."""
     mask: Floats
     area_mm2: float
+    coherence: float
+    surround: float
     contrast: float
     features: Floats
     candidates: Floats
@@ -66,6 +68,8 @@ def inspected(pixels: Pixels, ppi: float) -> InspectedPrint:
         refusal=None if found["refusal"] == NONE else list(Code)[found["refusal"]],
         mask=found["mask"][0, 0],
         area_mm2=float(found["area_mm2"]),
+        coherence=float(found["coherence"]),
+        surround=float(found["surround"]),
         contrast=float(found["contrast"]),
         features=found["features"],
         candidates=found["candidates"],

@@ -11,6 +11,7 @@ CELLS_PER_INCH = _REDUCED_PPI / _CELL
 CELL_MM = 25.4 / CELLS_PER_INCH
 _FAINTEST_RIDGES = 1.5  # grey levels
 _SHARE_OF_STRONGEST = 0.3
+_FEWEST_CELLS_AROUND = 50
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Segmentation:
     cell: Tensor
     """Height and width of a cell in the image's own pixels."""
     area_mm2: Tensor
+    surround: Tensor
+    """How many grey levels brighter than the print its background is; 0 if it has none."""
     coherence: Tensor
     """How parallel the texture inside the mask runs: near 0 for noise, near 1 for stripes."""
     slope: Tensor
@@ -43,7 +46,11 @@ def segment(pixels: Tensor, ppi: Tensor) -> Segmentation:
     top, bottom, left, right = box = bounds(mask)
     inside = reduced[:, :, top * _CELL : bottom * _CELL, left * _CELL : right * _CELL]
     flow = _flow(inside, mask[:, :, top:bottom, left:right])
-    return Segmentation(mask, box, size / cells, mask.sum() * CELL_MM**2, *flow)
+    area = mask.sum()
+    levels = pooled("Average", reduced, _CELL, _CELL)
+    above = (levels - (levels * mask).sum() / area.at_least(1)) * (1 - mask)
+    surround = above.sum() / (1 - mask).sum().at_least(_FEWEST_CELLS_AROUND)
+    return Segmentation(mask, box, size / cells, area * CELL_MM**2, surround, *flow)
 
 
 def _flow(reduced: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:

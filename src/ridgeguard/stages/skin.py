@@ -67,7 +67,6 @@ def split_along_ridges(patches: Tensor, side: int, steps: Sequence[float]) -> tu
                 along,
                 places.reshape(0, side, side, 2),
                 align_corners=1,
-                padding_mode="border",
             )
             for places in (direction * step + grid, direction * -step + grid)
         )

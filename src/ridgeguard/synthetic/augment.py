@@ -6,7 +6,7 @@ from PIL import Image
 
 from ridgeguard import plugins
 from ridgeguard.fingerprint import Floats
-from ridgeguard.formats import compress
+from ridgeguard.formats import compress, wsq_available
 from ridgeguard.plugins import ImageChange
 from ridgeguard.synthetic.operations import (
     Field,
@@ -18,7 +18,7 @@ from ridgeguard.synthetic.operations import (
     to_pixels,
 )
 
-_JPEG_SHARE = 0.15
+_JPEG_SHARE, _WSQ_SHARE = 0.12, 0.08
 
 
 def augmentation(name: str) -> ImageChange:
@@ -67,7 +67,9 @@ def other_optics(image: Floats, rng: Generator) -> Floats:
     if rng.random() < 0.5:
         unit = unit + rng.standard_normal(unit.shape, np.float32) * rng.uniform(0, 0.03)
     grey = low + unit * span
-    if rng.random() < _JPEG_SHARE:
+    if (chance := rng.random()) < _WSQ_SHARE and wsq_available():
+        grey = compress(to_pixels(grey), "wsq", 15)
+    elif chance < _WSQ_SHARE + _JPEG_SHARE:
         grey = compress(to_pixels(grey), "jpeg", rng.uniform(60, 95))
     return np.asarray(grey, np.float32)
 

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from ridgeguard.codes import Code
 from ridgeguard.fingerprint import Pixels
 from ridgeguard.formats import compress, wsq_available
-from ridgeguard.synthetic.operations import blurred, to_pixels
+from ridgeguard.synthetic.operations import blurred, brightest, darkest, to_pixels
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,13 @@ def damages() -> list[Damage]:
             if wsq_available()
             else []
         ),
-        Damage("slight noise", partial(_noisy, 1.5, 4)),
-        Damage("slight blur", partial(_defocused, 0.45, 0.8)),
+        Damage("slight noise", partial(_noisy, 2, 5)),
         Damage("JPEG 10 to 55", partial(_jpeg, 10, 55), Code.COMPRESSED),
         Damage("few grey levels", _coarsened, Code.COMPRESSED),
-        Damage("noise", partial(_noisy, 6, 25), Code.NOISY),
+        Damage("noise", partial(_noisy, 4.5, 25), Code.NOISY),
         Damage("dust", _dusty, Code.NOISY),
+        Damage("denoised", _denoised, Code.COMPRESSED),
+        Damage("slight blur", partial(_defocused, 0.55, 1), Code.BLURRED),
         Damage("blur", partial(_defocused, 1, 2.5), Code.BLURRED),
         Damage("motion", _shaken, Code.BLURRED),
         Damage("negative", lambda pixels, *_: 255 - pixels, Code.INVERTED),
@@ -50,6 +51,13 @@ def _jpeg(least: int, most: int, pixels: Pixels, rng: Generator, _: float) -> Pi
 def _coarsened(pixels: Pixels, rng: Generator, _: float) -> Pixels:
     step = 255 / rng.integers(7, 32)
     return to_pixels(np.rint(np.arange(256) / step) * step)[pixels]
+
+
+def _denoised(pixels: Pixels, rng: Generator, _: float) -> Pixels:
+    """Small specks go and edges stay."""
+    grey = pixels.astype(np.int16)
+    opened, closed = brightest(darkest(grey, 1), 1), darkest(brightest(grey, 1), 1)
+    return to_pixels(blurred(grey, rng.uniform(0.8, 1.5)).clip(opened, closed))
 
 
 def _noisy(least: float, most: float, pixels: Pixels, rng: Generator, _: float) -> Pixels:

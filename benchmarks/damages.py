@@ -1,0 +1,81 @@
+"""Sweeps of damage for the accuracy benchmark. `held out` kinds play no part in the method."""
+
+from functools import partial
+from io import BytesIO
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from ridgeguard.formats import compress
+
+
+def jpeg_2000(ratio, pixels):
+    Image.fromarray(pixels).save(file := BytesIO(), "JPEG2000", quality_layers=[ratio], irreversible=True)
+    return np.asarray(Image.open(file))
+
+
+def noisy(sigma, pixels):
+    return whole(pixels + np.random.default_rng(0).standard_normal(pixels.shape, np.float32) * sigma)
+
+
+def peppered(share, pixels):
+    chances = np.random.default_rng(0).random(pixels.shape, np.float32)
+    return np.where(chances < share, 255 * (chances < share / 2), pixels).astype(np.uint8)
+
+
+def dusty(pixels):
+    rng, marked = np.random.default_rng(0), pixels.copy()
+    for x, y in rng.integers(pixels.shape[::-1], size=(300, 2)).tolist():
+        cv2.circle(marked, (x, y), int(rng.integers(1, 3)) * max(1, len(pixels) // 500), 30, -1)
+    return marked
+
+
+def shaken(length, pixels):
+    return cv2.blur(pixels, (length * max(1, len(pixels) // 500), 1))
+
+
+def resampled(zoom, pixels):
+    small = cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    return cv2.resize(small, pixels.shape[::-1], interpolation=cv2.INTER_CUBIC)
+
+
+def faded(share, pixels):
+    background = np.percentile(pixels, 98)
+    return whole(background - (background - pixels) * share)
+
+
+def fragment(width, height, pixels):
+    """Around the darkest part, with its size at 500 ppi."""
+    zoom = max(1, len(pixels) // 500)
+    texture = cv2.blur(cv2.absdiff(pixels, cv2.blur(pixels, (9, 9))), (101, 101))
+    y, x = np.unravel_index(texture.argmax(), pixels.shape)
+    top, left = max(0, y - height * zoom // 2), max(0, x - width * zoom // 2)
+    return pixels[top : top + height * zoom, left : left + width * zoom]
+
+
+def whole(image):
+    return np.rint(image).clip(0, 255).astype(np.uint8)
+
+
+DAMAGES = {
+    "none": lambda pixels: pixels,
+    **{f"JPEG {q}": partial(compress, codec="jpeg", level=q) for q in (95, 85, 75, 60, 25)},
+    "WSQ 15:1": partial(compress, codec="wsq", level=15),
+    **{f"{n} grey levels": lambda p, n=n: p // (256 // n) * (256 // n) + 128 // n for n in (64, 16)},
+    **{f"noise {sigma}": partial(noisy, sigma) for sigma in (2, 5, 12)},
+    **{f"blur {s}": partial(cv2.GaussianBlur, ksize=(0, 0), sigmaX=s) for s in (0.5, 1, 2.5)},
+    "motion 9": partial(shaken, 9),
+    "dust": dusty,
+    "negative": lambda pixels: 255 - pixels,
+    "black border": lambda pixels: np.pad(pixels, 30),
+    **{f"faded to {percent}%": partial(faded, percent / 100) for percent in (60, 30)},
+    "fragment 100x70": partial(fragment, 100, 70),
+    "fragment 160x140": partial(fragment, 160, 140),
+    "left half": lambda pixels: pixels[:, : pixels.shape[1] // 2],
+    **{f"held out: JPEG 2000 {ratio}:1": partial(jpeg_2000, ratio) for ratio in (10, 20)},
+    **{f"held out: median {side}": partial(cv2.medianBlur, ksize=side) for side in (3, 5)},
+    **{f"held out: resampled {zoom}": partial(resampled, zoom) for zoom in (0.75, 0.5)},
+    "held out: salt and pepper": partial(peppered, 0.01),
+    "held out: sharpened": lambda p: cv2.addWeighted(p, 2, cv2.GaussianBlur(p, (0, 0), 1), -1, 0),
+}

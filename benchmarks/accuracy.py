@@ -1,196 +1,220 @@
-"""Error rates of the default settings, over seeds and in every direction between sensors.
+"""Error rates of the default settings, over seeds.
 
     python benchmarks/accuracy.py BENCH --work DIR [--dev] [--seeds 0 1 2] [PART ...]
 
-BENCH holds `livdet/`, a LivDet root, and `live-only/`, a folder of live prints for each of some
-more sensors. Models are kept in DIR and used again: delete those that a change makes stale.
-With --dev no testing image is opened, so make every choice there.
+BENCH holds `livdet/`, a LivDet root; `live-only/`, a folder of live prints for each of some more
+sensors; and `small/`. Models are kept in DIR and used again: delete those that a change makes
+stale. With --dev no testing image is opened, so make every choice there.
 """
 
 import argparse
-import multiprocessing
-import os
-import random
-import shutil
 import statistics
-from collections import defaultdict
-from concurrent.futures import ProcessPoolExecutor
-from functools import cached_property, partial
+import tempfile
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
+from damages import DAMAGES, fitted
+from study import BIOMETRIKA, HI_SCAN, KINDS, SENSORS, Study, pixels_of
 
 import ridgeguard
-from ridgeguard import Detector
-from ridgeguard.datasets import load_dataset, load_target
-from ridgeguard.evaluation import Trial, compute_metrics
-from ridgeguard.files import replacing
-from ridgeguard.formats import compress
-from ridgeguard.parallel import usable_cores
+from ridgeguard.allocator import keep_freed_memory
+from ridgeguard.datasets.names import finger_in
+from ridgeguard.errors import AdaptationError, DataError
 
-CODECS = {"JPEG 75": ("jpeg", 75), "WSQ 15:1": ("wsq", 15)}
+FRAMES = 3
 
 
-class Study:
-    """One source sensor and one seed. Each part yields a row's name and its figures."""
+def main_figures(study):
+    for kind in KINDS:
+        for sensor in SENSORS:
+            yield kind, sensor, study.rates(study.model(kind, sensor), sensor)
 
-    def __init__(self, arguments, source, seed):
-        self.root, self.work, self.dev = arguments.bench / "livdet", arguments.work, arguments.dev
-        self.source, self.seed = source, seed
-        self.data = load_dataset(self.root)
-        self.others = [sensor for sensor in self.data.sensors if sensor != source]
-        folders = sorted((arguments.bench / "live-only").iterdir())
-        self.live_only = {folder.name: load_target(folder).samples for folder in folders}
 
-    def same(self):
-        yield "same sensor", self.rates(Detector.load(self.model), self.source)
+def calibrated(study):
+    for sensor in SENSORS:
+        yield (
+            "calibrated",
+            sensor,
+            unless_refused(study, "calibrated", sensor, "20", study.draw(sensor)),
+        )
 
-    def unadapted(self):
-        for target in self.others:
-            detector = Detector.load(self.model, any_sensor=True)
-            yield "no adaptation, --any-sensor", self.rates(detector, target)
 
-    def method(self, method, prints=20):
-        for target in self.others:
-            detector = self.adapted([target], method, prints)
-            failed = {"failed a check": 100 * bool(detector.card.failed_checks)}
-            yield f"{method}, {prints} prints", self.rates(detector, target) | failed
+def more_data(study):
+    for sensor in SENSORS:
+        for live, spoofs in ((200, 0), (20, 10)):
+            files = study.draw(sensor, live), study.draw(sensor, spoofs, is_live=False)
+            figures = unless_refused(study, "live only", sensor, f"{live}+{spoofs}", *files)
+            yield f"{live} live prints, {spoofs} spoofs", sensor, figures
 
-    def prints(self):
-        for count in (5, 100):
-            yield from self.method("artefacts", count)
 
-    def many(self):
-        detector = self.adapted([*self.others, *self.live_only])
-        for sensor in (self.source, *self.others):
-            kind = "source" if sensor == self.source else "target"
-            yield f"five sensors: {kind}", self.rates(detector, sensor)
-        for sensor, samples in self.live_only.items():
-            used = {sample.subject for sample in self.draw(sensor, 20)}
-            results = [detector.check(s.path) for s in samples if s.subject not in used]
-            trials = [Trial("", True, None, result.score) for result in results]
-            figures = compute_metrics(trials).model_dump(include={"bpcer", "bpnrr"})
-            yield f"five sensors: {sensor}", figures
+def other_sensors(study):
+    for sensor, samples in study.live_only.items():
+        detector = study.model("live only", sensor)
+        results = [detector.check(s.path) for s in samples if s.subject not in study.half(samples)]
+        figures = {
+            "not live": 100 - share(results),
+            "undecided": share(each.code for each in results),
+        }
+        yield "other people's live prints", sensor, figures
 
-    def unknown(self):
-        models = {"trained": Detector.load(self.model), "adapted": self.adapted(self.others)}
-        for name, detector in models.items():
+
+def unknown(study):
+    others = {name: [s.path for s in samples] for name, samples in study.live_only.items()}
+    others |= {sensor: [s.path for s in study.tests(sensor)] for sensor in SENSORS}
+    for name in ("Italdata_2013", "Orcanthus_2017"):
+        others[name] = [
+            path for path in (study.bench / "small" / name).rglob("*") if path.is_file()
+        ]
+    for kind in KINDS:
+        for sensor in SENSORS:
+            detector = study.model(kind, sensor)
             known = {profile.name for profile in detector.card.profiles}
-            strangers = [s for samples in self.live_only.values() for s in samples]
-            strangers += [s for each in self.others if each not in known for s in self.tests(each)]
-            frames = [profile.frames[0] for profile in detector.card.profiles]
-            verdicts = defaultdict(list)
-            for sample in strangers:
-                pixels = ridgeguard.read(sample.path)[0].pixels
-                verdicts["as captured"].append(detector.check(pixels).verdict)
-                for frame in frames:
-                    verdicts["cropped or padded"].append(detector.check(fit(pixels, frame)).verdict)
-            for how, given in verdicts.items():
-                shares = {v: 100 * given.count(v) / len(given) for v in ("live", "spoof")}
-                yield f"unknown sensor, {name} model, {how}", shares
-
-    def compression(self):
-        detector = self.adapted(self.others)
-        for name, codec in CODECS.items():
-            for sensor in (self.source, *self.others):
-                kind = "same sensor" if sensor == self.source else "adapted"
-                yield (
-                    f"{kind}, {name}",
-                    self.rates(detector, sensor, partial(compressed, self.work, codec)),
-                )
-
-    def halves(self):
-        detector = self.adapted(self.others)
-        for sensor in (self.source, *self.others):
-            kind = "same sensor" if sensor == self.source else "adapted"
-            yield f"{kind}, left half", self.rates(detector, sensor, left_half)
-
-    @cached_property
-    def model(self):
-        path = self.work / f"{self.source}-{self.seed}.model"
-        if not path.exists():
-            ridgeguard.train(self.root, path, sensor=self.source, seed=self.seed)
-        return path
-
-    def adapted(self, targets, method="artefacts", prints=20):
-        path = self.work / f"{self.source}-{self.seed}-{method}-{prints}-{'+'.join(targets)}.model"
-        if not path.exists():
-            folders = [path.with_suffix(".targets") / target for target in targets]
-            for folder in folders:
-                folder.mkdir(parents=True, exist_ok=True)
-                for sample in self.draw(folder.name, prints):
-                    shutil.copy(sample.path, folder)
-            source = self.root if method == "cyclegan" else None
-            options = {"source": source, "method": method, "seed": self.seed}
-            ridgeguard.adapt(self.model, folders, path, pictures=False, keep_failed=True, **options)
-            shutil.rmtree(folders[0].parent)
-        return Detector.load(path)
-
-    def draw(self, sensor, count):
-        """Live training prints or, without splits, prints of half of the subjects."""
-        rng = random.Random(self.seed)
-        if sensor in self.live_only:
-            subjects = sorted({sample.subject for sample in self.live_only[sensor]})
-            half = rng.sample(subjects, len(subjects) // 2)
-            offered = [sample for sample in self.live_only[sensor] if sample.subject in half]
-        else:
-            offered = [sample for sample in self.data.select("train", sensor) if sample.is_live]
-        return rng.sample(offered, count)
-
-    def tests(self, sensor):
-        return self.data.select("train" if self.dev else "test", sensor)
-
-    def rates(self, detector, sensor, change=lambda found: found.pixels):
-        trials = []
-        for sample in self.tests(sensor):
-            found = ridgeguard.read(sample.path)[0]
-            # With --dev the source's own figures are on training prints, and flatter it.
-            if sensor == self.source or found.digest() not in detector.model.digests:
-                trials.append(Trial("", sample.is_live, None, detector.check(change(found)).score))
-        metrics = compute_metrics(trials)
-        undecided = 100 * sum(trial.score is None for trial in trials) / len(trials)
-        figures = metrics.model_dump(include={"ace", "ferrfake", "ferrlive", "eer"})
-        return figures | {"undecided": undecided}
+            known |= {"FVC2002_DB2"} if BIOMETRIKA in known else set()  # the same kind of device
+            prints = [pixels_of(path) for name in others.keys() - known for path in others[name]]
+            frame = detector.card.profiles[-1].frames[0]
+            passed = {
+                "called live": sum(bool(detector.check(each)) for each in prints),
+                "called live in a known frame, %": share(
+                    detector.check(fitted(p, frame)) for p in prints
+                ),
+            }
+            yield f"unknown sensors, {kind}", sensor, {"prints": len(prints)} | passed
 
 
-def compressed(work, codec, fingerprint):
-    """Cached, as WSQ is slower than all the rest."""
-    path = work / "compressed" / f"{fingerprint.digest()}-{codec[0]}.npy"
+def damage(study):
+    for sensor in SENSORS:
+        detectors = {kind: study.model(kind, sensor) for kind in KINDS}
+        tests = study.tests(sensor)
+        live = [sample for sample in tests if sample.is_live]
+        samples = live[:: len(live) // 30][:30] + [sample for sample in tests if not sample.is_live]
+        before = {}
+        for name in DAMAGES:
+            images = damaged(study, name, sensor, samples)
+            for kind, detector in detectors.items():
+                results = [detector.check(pixels) for pixels in images]
+                passed = share(results[30:])
+                figures = {"rise in spoofs accepted": passed - before.setdefault(kind, passed)}
+                figures["live called live"] = share(results[:30])
+                figures["live undecided"] = share(each.code for each in results[:30])
+                causes = Counter(each.code for each in results[:30])
+                figures["live told unknown sensor"] = 100 * causes["unknown_sensor"] / 30
+                yield f"{name}, {kind}", sensor, figures
+
+
+def damaged(study, name, sensor, samples):
+    """Kept on disk, since codecs are slower than all the rest."""
+    path = study.work / f"damaged-{sensor}-{study.dev}-{list(DAMAGES).index(name)}.npz"
     if not path.exists():
-        with replacing(path) as partial_path, partial_path.open("wb") as file:
-            np.save(file, compress(fingerprint.pixels, *codec))
-    return np.load(path)
+        np.savez(path, *(DAMAGES[name](pixels_of(sample.path)) for sample in samples))
+    with np.load(path) as stored:
+        return list(stored.values())
 
 
-def left_half(fingerprint):
-    return fingerprint.pixels[:, : fingerprint.width // 2]
+def hazards(study):
+    """Targets that a user may get wrong, or that are unlike the usual."""
+    for sensor in SENSORS:
+        figures = unless_refused(
+            study, "adapted", sensor, "negative", study.draw(sensor), change=np.invert
+        )
+        yield "bright ridges", sensor, figures
+        for count in (4, 10, 20):
+            mixed = study.draw(sensor)[count:] + study.draw(sensor, count, is_live=False)
+            yield (
+                f"{count} of 20 are spoofs",
+                sensor,
+                unless_refused(study, "adapted", sensor, f"mixed{count}", mixed),
+            )
+        first = study.draw(sensor, 1)[0]
+        takes = [
+            p for p in sorted(first.parent.iterdir()) if finger_in(p.stem) == finger_in(first.stem)
+        ]
+        yield (
+            "5 prints of one finger",
+            sensor,
+            unless_refused(study, "calibrated", sensor, "one", takes[:5]),
+        )
+        swapped = study.draw(sensor, 100, is_live=False), study.draw(sensor, 100)
+        yield (
+            "swapped labels",
+            sensor,
+            unless_refused(study, "live only", sensor, "swapped", *swapped),
+        )
+    live, spoofs = (
+        sorted((study.bench / "small/Orcanthus_2017" / each).iterdir()) for each in ("Live", "Fake")
+    )
+    detector = study.made("adapted", "Orcanthus_2017", "10", live)
+    yield (
+        "thermal",
+        "Orcanthus_2017",
+        {"of 10 spoofs, accepted": sum(map(bool, detector.check_many(spoofs)))},
+    )
+    smear = study.bench / "livdet/Testing/Hi_Scan/Fake/Gelatine/012_6_0.png"
+    if not study.dev:
+        yield (
+            "a faint smear",
+            HI_SCAN,
+            {"undecided": share([study.model("adapted", HI_SCAN).check(smear).code])},
+        )
 
 
-def fit(pixels, frame):
-    """Crop around the middle, or pad with the background, to a width and height."""
-    for axis, wanted in enumerate(frame[::-1]):
-        spare = pixels.shape[axis] - wanted
-        pixels = pixels.take(range(spare // 2, spare // 2 + wanted), axis) if spare > 0 else pixels
-    missing = [wanted - have for wanted, have in zip(frame[::-1], pixels.shape, strict=True)]
-    background = np.percentile(pixels, 95)
-    return np.pad(pixels, [(n // 2, n - n // 2) for n in missing], constant_values=background)
+def touches(study):
+    for kind in KINDS:
+        for sensor in SENSORS:
+            detector, fingers = study.model(kind, sensor), defaultdict(list)
+            for sample in study.tests(sensor):
+                fingers[sample.is_live, finger_in(sample.path.stem)].append(pixels_of(sample.path))
+            errors = defaultdict(list)
+            for (is_live, _), takes in fingers.items():
+                name = "ferrlive" if is_live else "ferrfake"
+                for start in range(0, len(takes) - FRAMES + 1, FRAMES):
+                    frames = takes[start : start + FRAMES]
+                    errors[f"{name}, frame"] += [
+                        bool(detector.check(each)) != is_live for each in frames
+                    ]
+                    errors[f"{name}, touch"].append(bool(detector.check_touch(frames)) != is_live)
+            yield (
+                f"{FRAMES} frames, {kind}",
+                sensor,
+                {name: share(each) for name, each in errors.items()},
+            )
+
+
+def tuned(study):
+    """To a BPCER of 5% on live training prints, and measured on the testing people."""
+    for sensor in SENSORS:
+        study.model("live only", sensor)
+        prints = [pixels_of(s.path) for s in study.data.select("train", sensor) if s.is_live]
+        with tempfile.TemporaryDirectory() as folder:
+            model, out = study.work / f"live only-{sensor}-20-{study.seed}.model", Path(folder, "m")
+            ridgeguard.tune(model, prints, out, max_bpcer=5)
+            yield "tuned to BPCER 5", sensor, study.rates(ridgeguard.Detector.load(out), sensor)
+
+
+def unless_refused(study, kind, sensor, *arguments, change=np.asarray):
+    try:
+        detector = study.made(kind, sensor, *arguments, change=change)
+    except (AdaptationError, DataError) as error:
+        print(f"{kind}, {sensor}, {arguments[0]}: {str(error)[:160]!r}", flush=True)
+        return {"refused": 100}
+    return {"refused": 0} | study.rates(detector, sensor, change)
+
+
+def share(events):
+    return 100 * statistics.mean(map(bool, events))
 
 
 PARTS = {
-    "same": Study.same,
-    "unadapted": Study.unadapted,
-    **{name: partial(Study.method, method=name) for name in ("artefacts", "calibrate", "cyclegan")},
-    "prints": Study.prints,
-    "many": Study.many,
-    "unknown": Study.unknown,
-    "compression": Study.compression,
-    "halves": Study.halves,
+    "main": main_figures,
+    "calibrated": calibrated,
+    "more-data": more_data,
+    "other-sensors": other_sensors,
+    "unknown": unknown,
+    "damage": damage,
+    "hazards": hazards,
+    "touches": touches,
+    "tuned": tuned,
 }
-
-
-def run(arguments, job):
-    study = Study(arguments, *job)
-    return [row for part in arguments.parts for row in PARTS[part](study)]
 
 
 def main():
@@ -201,24 +225,23 @@ def main():
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--dev", action="store_true")
     arguments = parser.parse_intermixed_args()
-    sensors = load_dataset(arguments.bench / "livdet").sensors
-    jobs = [(source, seed) for seed in arguments.seeds for source in sensors]
-    os.environ["OMP_NUM_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
-    # one run a core beats one run on all
-    table = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-    with ProcessPoolExecutor(usable_cores(), multiprocessing.get_context("spawn")) as pool:
-        for (source, seed), rows in zip(jobs, pool.map(partial(run, arguments), jobs), strict=True):
-            for name, figures in rows:
+    keep_freed_memory()
+    for part in arguments.parts:
+        table = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+        for seed in arguments.seeds:
+            for name, sensor, figures in PARTS[part](
+                Study(arguments.bench, arguments.work, seed, arguments.dev)
+            ):
                 for figure, value in figures.items():
-                    for group in (f"from {source}", "mean"):
-                        table[name, group][figure][seed].append(value or 0)
-    for (name, group), figures in sorted(table.items()):
-        cells = []
-        for figure, by_seed in figures.items():
-            values = [statistics.mean(each) for each in by_seed.values()]
-            spread = statistics.stdev(values) if len(values) > 1 else 0
-            cells.append(f"{figure} {statistics.mean(values):.2f} ± {spread:.2f}")
-        print(f"{name} | {group} | {' | '.join(cells)}")
+                    for group in (sensor, "mean"):
+                        table[name, group][figure][seed].append(value)
+        for (name, group), figures in table.items():
+            cells = []
+            for figure, by_seed in figures.items():
+                values = [float(np.mean(each)) for each in by_seed.values()]
+                spread = statistics.stdev(values) if len(values) > 1 else 0
+                cells.append(f"{figure} {statistics.mean(values):.2f} ± {spread:.2f}")
+            print(f"{name} | {group} | {' | '.join(cells)}", flush=True)
 
 
 if __name__ == "__main__":

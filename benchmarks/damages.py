@@ -1,4 +1,4 @@
-"""Sweeps of damage for the accuracy benchmark. `held out` kinds play no part in the method."""
+"""Sweeps of damage for the accuracy benchmark. The `held out` kinds must never guide a choice."""
 
 from functools import partial
 from io import BytesIO
@@ -11,12 +11,16 @@ from ridgeguard.formats import compress
 
 
 def jpeg_2000(ratio, pixels):
-    Image.fromarray(pixels).save(file := BytesIO(), "JPEG2000", quality_layers=[ratio], irreversible=True)
+    Image.fromarray(pixels).save(
+        file := BytesIO(), "JPEG2000", quality_layers=[ratio], irreversible=True
+    )
     return np.asarray(Image.open(file))
 
 
 def noisy(sigma, pixels):
-    return whole(pixels + np.random.default_rng(0).standard_normal(pixels.shape, np.float32) * sigma)
+    return whole(
+        pixels + np.random.default_rng(0).standard_normal(pixels.shape, np.float32) * sigma
+    )
 
 
 def peppered(share, pixels):
@@ -46,12 +50,36 @@ def faded(share, pixels):
 
 
 def fragment(width, height, pixels):
-    """Around the darkest part, with its size at 500 ppi."""
+    """Around the most textured part, with its size at 500 ppi."""
     zoom = max(1, len(pixels) // 500)
     texture = cv2.blur(cv2.absdiff(pixels, cv2.blur(pixels, (9, 9))), (101, 101))
     y, x = np.unravel_index(texture.argmax(), pixels.shape)
     top, left = max(0, y - height * zoom // 2), max(0, x - width * zoom // 2)
     return pixels[top : top + height * zoom, left : left + width * zoom]
+
+
+def fitted(pixels, frame):
+    """Crop around the middle, or pad with the background, to a width and height."""
+    for axis, wanted in enumerate(frame[::-1]):
+        spare = pixels.shape[axis] - wanted
+        pixels = pixels.take(range(spare // 2, spare // 2 + wanted), axis) if spare > 0 else pixels
+    missing = [wanted - have for wanted, have in zip(frame[::-1], pixels.shape, strict=True)]
+    background = np.percentile(pixels, 95)
+    return np.pad(pixels, [(n // 2, n - n // 2) for n in missing], constant_values=background)
+
+
+def webp(quality, pixels):
+    Image.fromarray(pixels).save(file := BytesIO(), "WEBP", quality=quality, method=0)
+    return np.asarray(Image.open(file).convert("L"))
+
+
+def rotated(degrees, pixels):
+    turn = cv2.getRotationMatrix2D((pixels.shape[1] / 2, len(pixels) / 2), degrees, 1)
+    return cv2.warpAffine(pixels, turn, pixels.shape[::-1], borderMode=cv2.BORDER_REFLECT)
+
+
+def striped(pixels):
+    return whole(pixels + np.random.default_rng(0).normal(0, 6, (len(pixels), 1)))
 
 
 def whole(image):
@@ -62,7 +90,9 @@ DAMAGES = {
     "none": lambda pixels: pixels,
     **{f"JPEG {q}": partial(compress, codec="jpeg", level=q) for q in (95, 85, 75, 60, 25)},
     "WSQ 15:1": partial(compress, codec="wsq", level=15),
-    **{f"{n} grey levels": lambda p, n=n: p // (256 // n) * (256 // n) + 128 // n for n in (64, 16)},
+    **{
+        f"{n} grey levels": lambda p, n=n: p // (256 // n) * (256 // n) + 128 // n for n in (64, 16)
+    },
     **{f"noise {sigma}": partial(noisy, sigma) for sigma in (2, 5, 12)},
     **{f"blur {s}": partial(cv2.GaussianBlur, ksize=(0, 0), sigmaX=s) for s in (0.5, 1, 2.5)},
     "motion 9": partial(shaken, 9),
@@ -73,9 +103,13 @@ DAMAGES = {
     "fragment 100x70": partial(fragment, 100, 70),
     "fragment 160x140": partial(fragment, 160, 140),
     "left half": lambda pixels: pixels[:, : pixels.shape[1] // 2],
-    **{f"held out: JPEG 2000 {ratio}:1": partial(jpeg_2000, ratio) for ratio in (10, 20)},
-    **{f"held out: median {side}": partial(cv2.medianBlur, ksize=side) for side in (3, 5)},
-    **{f"held out: resampled {zoom}": partial(resampled, zoom) for zoom in (0.75, 0.5)},
-    "held out: salt and pepper": partial(peppered, 0.01),
-    "held out: sharpened": lambda p: cv2.addWeighted(p, 2, cv2.GaussianBlur(p, (0, 0), 1), -1, 0),
+    **{f"JPEG 2000 {ratio}:1": partial(jpeg_2000, ratio) for ratio in (10, 20)},
+    **{f"median {side}": partial(cv2.medianBlur, ksize=side) for side in (3, 5)},
+    **{f"resampled {zoom}": partial(resampled, zoom) for zoom in (0.75, 0.5)},
+    "salt and pepper": partial(peppered, 0.01),
+    "sharpened": lambda p: cv2.addWeighted(p, 2, cv2.GaussianBlur(p, (0, 0), 1), -1, 0),
+    "held out: WebP 70": partial(webp, 70),
+    "held out: bilateral filter": partial(cv2.bilateralFilter, d=5, sigmaColor=30, sigmaSpace=2),
+    "held out: rotated 4 degrees": partial(rotated, 4),
+    "held out: row noise": striped,
 }

@@ -80,6 +80,8 @@ class Profile(Strict):
     ppi_from: Literal["option", "container", "ridges"]
     frames: list[tuple[int, int]] = Field(min_length=1)
     """Width and height; 0 stands for any length."""
+    needs_its_frame: bool = False
+    """Whether only an image of its frame, or a strip of one, can be its own."""
     bright_ridges: bool = False
     usual_area_mm2: Rate
     usual_contrast: Weight

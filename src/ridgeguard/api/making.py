@@ -48,7 +48,7 @@ def train(
     Raises `AdaptationError`, and writes no model, if the result fails its own checks.
     Returns its detector, or None in all but the first of torchrun's processes.
     """
-    options = {"seed": seed, "training": {"epochs": epochs}}
+    options: dict[str, Any] = {"seed": seed, "training": {"epochs": epochs}}
     settings = make_settings(preset, config, **options)
     if _is_cut_down(settings):
         settings = make_settings(preset, config, on_cpu=True, **options)

@@ -51,7 +51,7 @@ class Detector:
     def __setstate__(self, state: tuple[Model, bool, Device]) -> None:
         self.model, self.any_sensor, self._device = state
         self._session = Session(self.model.graph, self._device)
-        self._codes = list(map(Code, json.loads(self._session.metadata["codes"])))
+        self._codes = [Code[word.upper()] for word in json.loads(self._session.metadata["codes"])]
 
     @classmethod
     def load(cls, path: StrPath, *, any_sensor: bool = False, device: Device = "cpu") -> Self:

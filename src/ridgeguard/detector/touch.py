@@ -28,5 +28,5 @@ def pool(frames: Sequence[Result]) -> Result:
         if not middle or 2 * sum(map(bool, judged)) >= len(voting):
             return middle
     refused = [each for each in voting if each.code] or frames
-    causes = Counter(each.code for each in refused if each.code is not Code.NO_FINGER)
-    return max(refused, key=lambda each: causes[each.code])
+    causes = Counter(str(each.code) for each in refused if each.code is not Code.NO_FINGER)
+    return max(refused, key=lambda each: causes[str(each.code)])

@@ -71,7 +71,7 @@ def _from_timm(shape: Network, side: int) -> nn.Module:
         if bare.pretrained_cfg.get("fixed_input_size"):
             options["img_size"] = side
     try:
-        model = timm.create_model(shape.backbone, shape.pretrained, in_chans=1, **options)  # type: ignore[arg-type]
+        model = timm.create_model(shape.backbone, shape.pretrained, in_chans=1, **options)
     except Exception as error:  # the hub's client raises many unrelated types
         raise SettingsError(
             f"can't make {shape.backbone}, whose pretrained weights are downloaded once from "

@@ -65,4 +65,5 @@ class Classifier(nn.Module):
 def _block(shape: Network) -> nn.Module:
     from timm.models.vision_transformer import Block  # timm takes seconds to import
 
-    return Block(shape.width, shape.heads, qkv_bias=True)
+    block: nn.Module = Block(shape.width, shape.heads, qkv_bias=True)
+    return block

@@ -27,6 +27,7 @@ _PRINTS_FOR_POLARITY = 40
 _PRINTS_FOR_APPEARANCE = 160
 _PRINTS_DAMAGED = 24
 _MOST_FRAMES = 8
+_WHITE = 252
 
 Sensor = tuple[Profile, list[Sample]]
 
@@ -37,6 +38,7 @@ class _Seen:
     frame: tuple[int, int]
     area_mm2: float
     contrast: float
+    background: float
     variants: np.ndarray
     damaged: dict[str, tuple[np.ndarray, np.ndarray]]
 
@@ -63,10 +65,21 @@ def survey(samples: Sequence[Sample], ppi: int | None = None) -> Profile:
     def see(sample: Sample, found: InspectedPrint, number: int) -> _Seen:
         variants = conditions.variants(found, bright_ridges, number)
         damaged = conditions.damaged(found, number) if number < _PRINTS_DAMAGED else {}
-        return _Seen(sample.is_live, found.frame, found.area_mm2, found.contrast, variants, damaged)
+        background = float(np.quantile(found.pixels[::8, ::8], 0.9))
+        return _Seen(
+            sample.is_live,
+            found.frame,
+            found.area_mm2,
+            found.contrast,
+            background,
+            variants,
+            damaged,
+        )
 
     seen = for_each_print(see, chosen, scale)
-    usual = np.median([(each.area_mm2, each.contrast) for each in seen if each.is_live], axis=0)
+    usual = np.median(
+        [(each.area_mm2, each.contrast, each.background) for each in seen if each.is_live], axis=0
+    )
     ridges = "bright" if bright_ridges else "dark"
     counts = len(live), len(samples) - len(live)
     _log.info("%s: %d live, %d spoof, %d ppi (%s), %s ridges", name, *counts, scale, origin, ridges)
@@ -76,6 +89,8 @@ def survey(samples: Sequence[Sample], ppi: int | None = None) -> Profile:
         ppi=scale,
         ppi_from=origin,
         frames=_frames([each.frame for each in seen]),
+        # Sensors that whiten their background leave little else to tell them apart.
+        needs_its_frame=bool(usual[2] >= _WHITE),
         bright_ridges=bright_ridges,
         usual_area_mm2=round(usual[0], 1),
         usual_contrast=round(usual[1], 1),

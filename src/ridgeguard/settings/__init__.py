@@ -75,8 +75,8 @@ class Training(Strict):
 
 class Adaptation(Strict):
     method: Annotated[str, _one_of(METHODS)] = "artefacts"
-    epochs: Count = 8
-    learning_rate: Rate = 1.5e-3
+    epochs: Count = 16
+    learning_rate: Rate = 3e-3
     calibrate: bool = True
     live_rejected: Share | None = None
 

@@ -18,6 +18,7 @@ LIVE, SPOOF, UNDECIDED = 1, 0, -1
 # Spoofs stray further than the live prints that a profile was made from.
 _SPOOFS_STRAY = 1.35
 _FRAME_SLACK = 1.15
+_PIECES_STRAY, _FILLED = 2.0, 0.7
 # Few places are weak evidence: under this share of the usual area, `live` needs more margin.
 _AMPLE_AREA, _MARGIN_FOR_NO_AREA = 0.7, 1.5
 
@@ -45,9 +46,14 @@ def admit(
     refusals = [[number(each.refusal) for each in profile.conditions] for profile in profiles]
     refusal_of = table(refusals, NONE, np.int64)[sensor]
     damaged = recognition.chances * (refusal_of > NONE).float()
-    is_partial = quality.too_little(inspection.area_mm2, usual_area)
-    is_piece = ~is_near & (recognition.distance <= _SPOOFS_STRAY)
-    is_partial = is_partial | (is_piece & (inspection.area_mm2 < _AMPLE_AREA * usual_area))
+    # A whole print of another sensor is small too at the wrong resolution, but has room around it.
+    is_piece = ~is_near & ~in_frame & (inspection.mask.mean() > _FILLED)
+    is_piece = is_piece & (recognition.distance <= _PIECES_STRAY)
+    is_piece = is_piece & (inspection.area_mm2 < _AMPLE_AREA * usual_area)
+    is_partial = is_piece | (
+        (is_near | in_frame) & quality.too_little(inspection.area_mm2, usual_area)
+    )
+    is_partial = is_partial | quality.too_little(inspection.area_mm2, usual_area * 0)
     is_faint = quality.too_faint(inspection.contrast, usual_contrast)
     by_sensor = first_of(
         (is_near & exceeds_frame, Code.SEVERAL_FINGERS),

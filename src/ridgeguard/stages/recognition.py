@@ -41,6 +41,9 @@ def recognise(
     frames = table([[size[::-1] for size in each.frames] for each in profiles], -1, np.int64)
     frames = frames.unsqueeze(2)
     fits = (frames.equals(frame.sizes) | frames.equals(0)).float().min(3).max(1, 2)
+    is_strip = frames.equals(frame.sizes).float().max(3) * (frames >= frame.sizes).float().min(3)
+    is_strict = table([each.needs_its_frame for each in profiles])
+    is_barred = is_strict * (1 - fits) * (1 - is_strip.max(1, 2))
 
     scales = sorted({each.ppi for each in profiles})
     at_scale = np.array([[each.ppi == ppi for each in profiles] for ppi in scales], np.float32)
@@ -49,7 +52,7 @@ def recognise(
 
     def try_scale(turn: Tensor, *best: Tensor) -> tuple[Tensor, list[Tensor]]:
         inspection = inspect(frame.pixels, queue[turn])
-        nearest = _nearest(inspection, profiles, own_ppi.equals(queue[turn]), fits > 0)
+        nearest = _nearest(inspection, profiles, own_ppi.equals(queue[turn]), fits > 0, is_barred)
         best = tuple(branch(nearest.rank < best[-1], lambda: [*inspection, *nearest], lambda: best))
         rival_has_frame = is_likely[(turn + 1).at_most(len(scales) - 1)] > 0
         return ~is_assumed & (rival_has_frame | (best[-1] > 0)), list(best)
@@ -59,7 +62,11 @@ def recognise(
 
 
 def _nearest(
-    inspection: Inspection, profiles: Sequence[Profile], at_scale: Tensor, fits: Tensor
+    inspection: Inspection,
+    profiles: Sequence[Profile],
+    at_scale: Tensor,
+    fits: Tensor,
+    is_barred: Tensor,
 ) -> Recognition:
     def by_condition(read: Callable[[Condition], Any], fill: float = 0) -> Tensor:
         return table([[read(each) for each in profile.conditions] for profile in profiles], fill)
@@ -79,6 +86,7 @@ def _nearest(
     slack = where(inspection.area_mm2 >= _WHOLE_FROM * usual_area, _WHOLE_SLACK, 1.0)
     slack = where(fits, slack, _OTHER_FRAME_SLACK)
     distance = (where(fits, distances.min(1), undamaged.min(1)) / slack).at_most(_FAR / 2)
+    distance = distance.at_least(1.01 * is_barred)
 
     rank = where(inspection.refusal > NONE, _FAR / 2, distance)
     rank = rank + where(rank <= 1, -1 * fits.float(), _FAR * (~fits).float())

@@ -17,9 +17,9 @@ def _padded(rows: Any, fill: float) -> np.ndarray:
     if not isinstance(rows, list | tuple):
         return np.asarray(rows, float)
     parts = [_padded(row, fill) for row in rows]
-    whole = np.full(
-        (len(parts), *np.max([part.shape for part in parts], axis=0).astype(int)), fill, float
-    )
+    shape = np.max([part.shape for part in parts], axis=0).astype(int)
+    whole = np.full((len(parts), *shape), fill, float)
     for index, part in enumerate(parts):
-        whole[(index, *map(slice, part.shape))] = part
+        place: tuple[Any, ...] = (index, *map(slice, part.shape))
+        whole[place] = part
     return whole

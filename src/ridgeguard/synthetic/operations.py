@@ -52,7 +52,7 @@ def envelopes(image: Field) -> tuple[Floats, Floats]:
 
 def thinned(image: Field, rng: Generator) -> Field:
     """With narrower dark ridges."""
-    return image + (brightest(image, 1) - image) * rng.uniform(0.15, 0.6)
+    return np.asarray(image + (brightest(image, 1) - image) * rng.uniform(0.15, 0.6))
 
 
 def moved(image: Field, down: Field | float, across: Field | float) -> Field:

@@ -76,7 +76,7 @@ def made_spoof(found: InspectedPrint, bright_ridges: bool, name: str, rng: Gener
 
 def _remoulded(image: Field, rng: Generator) -> Field:
     relief = blurred(
-        _along_ridges(image - blurred(image, 6), rng.integers(1, 3)), rng.uniform(0.4, 1.2)
+        _along_ridges(image - blurred(image, 6), int(rng.integers(1, 3))), rng.uniform(0.4, 1.2)
     )
     relief = relief / (np.sqrt(blurred(relief * relief, 6)) + 1) + rng.uniform(-0.6, 0.5)
     relief += smooth_noise(image, rng, rng.uniform(1, 2.5)) * rng.uniform(0, 0.25)
@@ -85,7 +85,7 @@ def _remoulded(image: Field, rng: Generator) -> Field:
 
 def _smoothed(image: Field, rng: Generator) -> Field:
     elsewhere = np.roll(image - blurred(image, 0.6), rng.integers(8, 40, 2).tolist(), (0, 1))
-    return with_levels_of(_along_ridges(image, 1), image) + elsewhere * rng.random()
+    return np.asarray(with_levels_of(_along_ridges(image, 1), image) + elsewhere * rng.random())
 
 
 def _without_pores(image: Field, rng: Generator) -> Field:
@@ -131,7 +131,7 @@ def _pressed(image: Field, gap: Field, rng: Generator) -> Field:
 
 
 def _along_ridges(image: Field, times: int) -> Field:
-    dy, dx = np.gradient(blurred(image, 1))
+    dy, dx = np.asarray(np.gradient(blurred(image, 1)))
     across = np.arctan2(blurred(2 * dx * dy, 5), blurred(dx * dx - dy * dy, 5)) / 2
     down, right = np.cos(across), -np.sin(across)
     for step in (1.2, 2.8, 3.4)[: 1 + times]:

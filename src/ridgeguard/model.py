@@ -70,7 +70,7 @@ class Model:
 
     def to_bytes(self) -> bytes:
         entries = {
-            "card.json": self.card.model_dump_json(indent=1).encode(),
+            "card.json": self.card.model_dump_json().encode(),
             "digests.txt": "\n".join(sorted(self.digests)).encode(),
             "tuned-with.txt": "\n".join(sorted(self.tuned_with)).encode(),
             "detector.onnx": self.graph,

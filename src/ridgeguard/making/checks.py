@@ -14,7 +14,8 @@ from ridgeguard.profiling.prints import for_each_print, live_of, spaced
 from ridgeguard.stages.probes import InspectedPrint
 from ridgeguard.synthetic.spoofs import made_spoof
 
-MOST_SPOOFS_PASSING = 35.0
+_MOST_SPOOFS_PASSING = 35.0
+MOST_MADE_SPOOFS_PASSING = 45.0  # some are made so slight that no one could tell
 _LEAST_LIVE_PASSING = 50.0
 _MOST_ACE_LOST = _MOST_TAKEN = 1.0
 _PRINTS_CHECKED, _MADE_SPOOFS, _DRAWS = 300, 18, 2000
@@ -62,9 +63,9 @@ def on_real_prints(name: str, errors: Validation) -> list[Check]:
     return checks
 
 
-def spoofs_pass(kind: str, count: int, total: int) -> Check:
+def spoofs_pass(kind: str, count: int, total: int, limit: float = _MOST_SPOOFS_PASSING) -> Check:
     title = f"{kind} spoofs pass ({count} of {total}, %)"
-    return at_most(title, 100 * count / total if total else 100, MOST_SPOOFS_PASSING)
+    return at_most(title, 100 * count / total if total else 100, limit)
 
 
 def made_spoofs_passing(

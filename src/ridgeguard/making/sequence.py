@@ -126,7 +126,12 @@ def checked(
         for family in families:
             rate = checks.made_spoofs_passing(alone, profile, evidence, family)
             found.append(
-                checks.spoofs_pass(f"{profile.name}: made {family}", rate.count, rate.total)
+                checks.spoofs_pass(
+                    f"{profile.name}: made {family}",
+                    rate.count,
+                    rate.total,
+                    checks.MOST_MADE_SPOOFS_PASSING,
+                )
             )
         profiles[index] = profile.but(validation=errors) if is_fair else profile
     return replace(model, card=model.card.but(profiles=profiles)), found

@@ -9,16 +9,16 @@ from ridgeguard.card import Profile
 from ridgeguard.codes import Code
 from ridgeguard.stages import quality
 from ridgeguard.stages.inspection import Inspection
-from ridgeguard.stages.recognition import Recognition
+from ridgeguard.stages.recognition import BARRED, Recognition
 from ridgeguard.stages.refusals import NONE, first_of, number
 from ridgeguard.stages.tables import table
 from ridgeguard.stages.tensors import Tensor, largest, op, where
 
 LIVE, SPOOF, UNDECIDED = 1, 0, -1
 # Spoofs stray further than the live prints that a profile was made from.
-_SPOOFS_STRAY = 1.35
+_SPOOFS_STRAY, _DAMAGE_STRAYS = 1.35, 1.0
 _FRAME_SLACK = 1.15
-_PIECES_STRAY, _FILLED = 2.0, 0.7
+_PIECES_STRAY, _FILLED = 3.0, 0.7
 # Few places are weak evidence: under this share of the usual area, `live` needs more margin.
 _AMPLE_AREA, _MARGIN_FOR_NO_AREA = 0.7, 1.5
 
@@ -54,12 +54,15 @@ def admit(
         (is_near | in_frame) & quality.too_little(inspection.area_mm2, usual_area)
     )
     is_partial = is_partial | quality.too_little(inspection.area_mm2, usual_area * 0)
+    # Damage makes many sensors alike, so it is blamed only for a print that plainly shows it.
+    is_damaged = damaged.sum() > 0.5
+    is_near = is_near & (~is_damaged | (recognition.distance <= _DAMAGE_STRAYS))
     is_faint = quality.too_faint(inspection.contrast, usual_contrast)
     by_sensor = first_of(
-        (is_near & exceeds_frame, Code.SEVERAL_FINGERS),
+        ((recognition.distance <= BARRED) & exceeds_frame, Code.SEVERAL_FINGERS),
         ((is_near | in_frame) & is_faint, Code.FAINT),
         (is_partial, Code.PARTIAL),
-        (is_near & (damaged.sum() > 0.5), refusal_of[damaged.argmax()]),
+        (is_near & is_damaged, refusal_of[damaged.argmax()]),
         (~is_near & in_frame & quality.too_unclear(inspection.coherence), Code.UNCLEAR),
         (~is_near, Code.UNKNOWN_SENSOR),
     )

@@ -16,6 +16,8 @@ from ridgeguard.stages.tensors import Tensor, branch, constant, largest, loop, o
 # The sensor's own frame around a whole print is evidence too, and another frame counts against.
 _WHOLE_FROM, _WHOLE_SLACK, _OTHER_FRAME_SLACK = 0.6, 1.3, 0.85
 _FAR = 1e3
+BARRED = 1.01
+"""The least distance of an image that lacks a frame which its sensor needs."""
 
 
 class Recognition(NamedTuple):
@@ -86,7 +88,7 @@ def _nearest(
     slack = where(inspection.area_mm2 >= _WHOLE_FROM * usual_area, _WHOLE_SLACK, 1.0)
     slack = where(fits, slack, _OTHER_FRAME_SLACK)
     distance = (where(fits, distances.min(1), undamaged.min(1)) / slack).at_most(_FAR / 2)
-    distance = distance.at_least(1.01 * is_barred)
+    distance = distance.at_least(BARRED * is_barred)
 
     rank = where(inspection.refusal > NONE, _FAR / 2, distance)
     rank = rank + where(rank <= 1, -1 * fits.float(), _FAR * (~fits).float())

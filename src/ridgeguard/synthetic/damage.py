@@ -66,10 +66,10 @@ def _noisy(least: float, most: float, pixels: Pixels, rng: Generator, _: float) 
 
 
 def _dusty(pixels: Pixels, rng: Generator, scale: float) -> Pixels:
-    dusty = pixels.copy()
+    dusty, dark_share = pixels.copy(), rng.uniform(0.7, 1.2)
     for _ in range(int(pixels.size / scale**2 * rng.uniform(0.001, 0.006))):
         y, x, size = *rng.integers(pixels.shape), int(rng.uniform(1, 4.5) * scale)
-        dusty[y : y + size, x : x + size] = rng.integers(60) if rng.random() < 0.75 else 255
+        dusty[y : y + size, x : x + size] = rng.integers(60) if rng.random() < dark_share else 255
     return dusty
 
 

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 import torch
 from PIL import Image
+from ridgeguard.preprocess.region import region
 from torch import nn
 from torch.nn import functional
 
 from ridgeguard.networks.classifier import Classifier
 from ridgeguard.networks.cyclegan import Discriminator, InstanceNorm, PaintingGenerator
-from ridgeguard.preprocess.region import region
 from ridgeguard.settings import make_settings
 
 PAPER = make_settings("paper", {"network": {"pretrained": False}})  # weights don't change speed

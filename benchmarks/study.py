@@ -3,7 +3,6 @@
 import random
 import shutil
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 from PIL import Image

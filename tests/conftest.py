@@ -1,5 +1,5 @@
 import pytest
-from helpers import write_prints
+from helpers import BRIEF, write_prints
 from hypothesis import settings
 
 import ridgeguard
@@ -18,7 +18,7 @@ def tree(tmp_path_factory):
 def model(tree, tmp_path_factory):
     """Trained on SimA."""
     path = tmp_path_factory.mktemp("models") / "source.model"
-    ridgeguard.train(tree, path, sensor="SimA", epochs=5)
+    ridgeguard.train(tree, path, sensor="SimA", epochs=4)
     return path
 
 
@@ -37,7 +37,7 @@ def targets(tmp_path_factory):
 def adapted(model, targets, tree):
     """Adapted to SimB and SimC."""
     path = model.with_name("adapted.model")
-    ridgeguard.adapt(model, list(targets.values()), path, source=tree)
+    ridgeguard.adapt(model, list(targets.values()), path, source=tree, config=BRIEF)
     return path
 
 

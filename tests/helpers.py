@@ -6,13 +6,16 @@ import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from PIL import Image
 
 from ridgeguard.simulate import render
 
+STORED = Path(__file__).parent / "stored"
 COMMAND = [sys.executable, "-m", "ridgeguard"]
+BRIEF = {"adaptation": {"epochs": 3}}
 QUICK = {"training": {"epochs": 1, "least_epoch_size": 128, "validation_fraction": 0}}
 
 

@@ -1,11 +1,13 @@
+import csv
 import json
 import random
 import zipfile
 from pathlib import Path
 
 import pytest
+from helpers import STORED
 
-from ridgeguard import Detector
+from ridgeguard import Detector, adapt
 from ridgeguard.errors import ModelError
 from ridgeguard.model import Model
 from ridgeguard.simulate import render
@@ -37,10 +39,10 @@ def test_damage_is_refused_or_changes_nothing(model, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda card: card.update(format_version=2, novelty=1), "newer version"),
-        (lambda card: card["profiles"][0].update(threshold=float("nan")), "threshold"),
-        (lambda card: card["profiles"][0]["looks"][0]["mean"].pop(), "features"),
-        (lambda card: card["profiles"][0].update(network=3), "damaged"),
+        (lambda card: card.update(format_version=3, novelty=1), "newer version"),
+        (lambda card: card["profiles"][0].update(offset=float("nan")), "offset"),
+        (lambda card: card["profiles"][0]["conditions"][0]["mean"].pop(), "as long as"),
+        (lambda card: card["profiles"][0].update(network=3), "lacks"),
     ],
 )
 def test_a_bad_card_names_the_cause(model, tmp_path, change, cause):
@@ -58,9 +60,44 @@ def test_a_model_holds_no_path_and_no_print(adapted, tree, live):
         }
 
 
-def test_format_1_still_opens_and_scores_the_same():
-    """A tiny network that learnt from simulated prints, starting from random weights."""
-    detector = Detector.load(Path(__file__).parent / "stored/format-1.model")
-    assert [profile.name for profile in detector.card.profiles] == ["SimA", "SimB"]
-    scores = [detector.check(render(sensor, None, 900)).score for sensor in ("SimA", "SimB")]
-    assert scores == pytest.approx([0.6515, 0.6612], abs=0.002)
+def test_stored_settings_never_keep_a_model_from_loading_and_name_no_code(
+    model, targets, live, tmp_path
+):
+    def change(card):
+        card["settings"]["training"].update(gone=1, epochs="many", augmentation="os:abort")
+        card["settings"]["adaptation"]["method"] = "os:abort"
+
+    changed = with_card(model, tmp_path / "m.model", change)
+    assert Detector.load(changed).check(live[0]) == Detector.load(model).check(live[0])
+    brief = {"adaptation": {"epochs": 1}}
+    made = adapt(changed, targets["SimB"], tmp_path / "n.model", config=brief, keep_failed=True)
+    assert made.card.profiles[-1].origin == "artefacts"
+
+
+@pytest.mark.parametrize(
+    ("name", "tolerance"),
+    [("format-1", 0.05), ("format-1-adapted", 0.05), ("format-1-paper", 0.05), ("format-2", 1e-3)],
+)
+@pytest.mark.parametrize("rebuilt", [False, True])
+def test_stored_models_give_their_stored_verdicts(name, tolerance, rebuilt):
+    """Adapting and tuning build the graph again, so today's stages must agree with it too."""
+    model = Model.load(STORED / f"{name}.model")
+    model = model.with_profiles(model.card.profiles) if rebuilt else model
+    detectors = {str(flag): Detector(model, any_sensor=flag) for flag in (False, True)}
+    for row in csv.DictReader((STORED / f"{name}.csv").read_text().splitlines()):
+        result = detectors[row["any_sensor"]].check(STORED / "prints" / f"{row['print']}.png")
+        assert result.verdict == row["verdict"], row
+        assert (result.score or 0) == pytest.approx(float(row["score"] or 0), abs=tolerance), row
+        assert (result.code or "") == row.get("code", result.code or ""), row
+        assert result.code or (result.sensor or "") == row["sensor"], row
+
+
+@pytest.mark.parametrize("method", ["calibrate", "artefacts"])
+def test_a_format_1_model_can_be_adapted_from(method, targets, tmp_path):
+    old, config = STORED / "format-1-adapted.model", {"training": {"epochs": 5}}
+    new = adapt(old, targets["SimC"], tmp_path / "m.model", method=method, config=config)
+    assert Model.load(tmp_path / "m.model").card.format_version == 2
+    assert new.check(render("SimC", None, 900)).sensor == "SimC"
+    for sensor in ("SimA", "SimB"):
+        pixels = render(sensor, None, 900)
+        assert new.check(pixels).score == pytest.approx(Detector.load(old).check(pixels).score)

@@ -1,19 +1,19 @@
+import csv
 import json
 import subprocess
 import sys
 
 import numpy as np
-import onnxruntime
+import onnx
 import pytest
-from helpers import json_lines, run
+from helpers import STORED, json_lines, run, write_prints
 from PIL import Image
 
-from ridgeguard.preprocess.view import View
-from ridgeguard.settings import Preprocessing
+from ridgeguard import Detector, read
 
 WITHOUT_EXTRAS = """
 import sys
-for name in "torch timm onnx matplotlib jinja2 fastapi uvicorn ray".split():
+for name in "torch timm cv2 matplotlib jinja2 fastapi uvicorn ray".split():
     sys.modules[name] = None
 from ridgeguard.cli import main
 main()
@@ -82,7 +82,7 @@ def test_evaluate_refuses_training_prints_in_another_container(model, tree, tmp_
 def test_inspect(adapted, tree, live):
     card = json.loads(run("inspect", adapted, "--json").stdout)
     assert [profile["name"] for profile in card["profiles"]] == ["SimA", "SimB", "SimC"]
-    assert "APCER is unmeasured on SimB, SimC" in run("inspect", adapted).stdout
+    assert "never met a real spoof" in run("inspect", adapted).stdout
     assert (
         json.loads(run("inspect", tree, "--json").stdout)["sensors"]["SimA"]["test"]["live"] == 24
     )
@@ -91,24 +91,77 @@ def test_inspect(adapted, tree, live):
     assert (image["width"], image["height"], image["ppi"]) == (224, 256, None)
 
 
-def test_an_export_gives_the_detector_s_score(adapted, detector, live, tmp_path):
-    out = tmp_path / "net.onnx"
-    assert run("export", adapted, "--out", out, "--sensor", "SimA").returncode == 0
-    sidecar = json.loads((tmp_path / "net.onnx.json").read_text())
-    (profile,), (judged,) = sidecar["profiles"], detector.judge_all(live[0])
-    view = View(np.asarray(Image.open(live[0])), profile["ppi"])
-    images = view.inputs(Preprocessing(**sidecar["preprocessing"]), 0, judged.reading.patches)
-    logits, _ = onnxruntime.InferenceSession(out).run(None, {"images": images})
-    score = 1 / (1 + np.exp(profile["threshold"] - logits.mean()))
-    assert score == pytest.approx(judged.result.score, abs=1e-5)
+ONLY_THE_RUNTIME = """
+import json, os, sys
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import numpy, onnxruntime
+session = onnxruntime.InferenceSession(sys.argv[1])
+names = {k: json.loads(v) for k, v in session.get_modelmeta().custom_metadata_map.items() if k != "model"}
+for pixels in numpy.load(sys.argv[2]).values():
+    verdict, score, code, sensor = session.run(["verdict", "score", "code", "sensor"], {"pixels": pixels})
+    named = [names[k][at] if at >= 0 else None for k, at in (("codes", code), ("sensors", sensor))]
+    print(json.dumps([int(verdict), float(score), *named]))
+"""
+
+
+@pytest.mark.parametrize("name", ["format-2", "format-1-paper"])
+def test_an_export_alone_gives_the_detector_s_verdicts(name, tmp_path):
+    model, out = STORED / f"{name}.model", tmp_path / "m.onnx"
+    assert [run("export", model, "--out", out).returncode for _ in range(2)] == [0, 0]
+    prints = [read(path)[0].pixels for path in sorted((STORED / "prints").iterdir())]
+    odd = [
+        np.zeros(shape, np.uint8) for shape in ((0, 0), (1, 1), (1, 900), (300, 300), (5000, 5000))
+    ]
+    np.savez(tmp_path / "prints.npz", *prints, *odd)
+    command = [sys.executable, "-c", ONLY_THE_RUNTIME, out, tmp_path / "prints.npz"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    given = json_lines(done.stdout)
+    for (verdict, score, *names), result in zip(
+        given, Detector.load(model).check_many(prints), strict=False
+    ):
+        assert [("spoof", "live", "undecided")[verdict], *names] == [
+            result.verdict,
+            result.code,
+            result.sensor,
+        ]
+        assert np.isnan(score) if result.code else score == pytest.approx(result.score, abs=1e-6)
+    assert [each[0] for each in given[len(prints) :]] == [-1] * len(odd)
+    vectors = csv.DictReader((tmp_path / "m.onnx.vectors/expected.csv").read_text().splitlines())
+    assert {row["verdict"] for row in vectors} == {"1", "0", "-1"}
+
+
+def test_an_export_is_valid_onnx_with_standard_operators(tmp_path):
+    run("export", STORED / "format-2.model", "--out", tmp_path / "m.onnx")
+    onnx.checker.check_model(graph := onnx.load(tmp_path / "m.onnx"))
+    assert [each.domain for each in graph.opset_import] == [""]
+    assert [each.name for each in graph.graph.input] == ["pixels"]
+
+
+def test_no_command_replaces_its_model_or_a_print(model, targets, live, tmp_path):
+    mine = tmp_path / "mine.model"
+    mine.write_bytes(live[0].read_bytes())
+    for out in (model, mine):
+        before = out.read_bytes()
+        for arguments in (
+            ("export", model),
+            ("tune", model, targets["SimB"], "--max-bpcer", 20),
+            ("adapt", model, "--target", targets["SimB"], "--method", "calibrate"),
+        ):
+            assert run(*arguments, "--out", out).returncode == 2
+        assert out.read_bytes() == before
 
 
 def test_the_base_install_checks_evaluates_and_calibrates(model, tree, targets, tmp_path, live):
+    write_prints(tmp_path / "more", "SimA", 20)
     out = tmp_path / "m.model"
     for arguments in (
         ("check", model, live[0]),
         ("evaluate", model, tree, "--sensor", "SimA"),
         ("adapt", model, "--target", targets["SimB"], "--method", "calibrate", "--out", out),
+        ("tune", model, tmp_path / "more", "--max-bpcer", 20, "--out", tmp_path / "tuned.model"),
+        ("export", STORED / "format-1.model", "--out", tmp_path / "m.onnx"),
+        ("check", model, live[0], "--explain", tmp_path / "why"),
     ):
         done = run_without_extras(*arguments)
         assert done.returncode == 0, done.stderr

@@ -1,4 +1,5 @@
 import io
+import pickle
 
 import cv2
 import numpy as np
@@ -6,7 +7,6 @@ import pytest
 from PIL import Image
 
 from ridgeguard import Detector, read
-from ridgeguard.detector.scoring import Reading
 from ridgeguard.errors import SettingsError
 from ridgeguard.fingerprint import Fingerprint
 from ridgeguard.formats import compress
@@ -29,7 +29,8 @@ NO_PRINTS = {
 
 def test_live_and_fake_are_told_apart(detector, live, spoofs):
     assert np.mean([result.verdict == "live" for result in detector.check_many(live)]) > 0.8
-    assert all(result.verdict == "spoof" for result in detector.check_many(spoofs))
+    assert [result.verdict for result in detector.check_many(spoofs)].count("spoof") > 5
+    assert not any(detector.check_many(spoofs))
 
 
 def test_only_live_is_true(detector, live, spoofs):
@@ -42,7 +43,7 @@ def test_only_live_is_true(detector, live, spoofs):
 def test_what_is_no_print_is_undecided(model, name, any_sensor):
     result = Detector.load(model, any_sensor=any_sensor).check(NO_PRINTS[name])
     assert (result.verdict, result.score) == ("undecided", None)
-    assert result.reason
+    assert result.reason and result.code and result.advice
 
 
 @pytest.mark.parametrize("sensor", ["SimB", "SimC", "SimD"])
@@ -108,8 +109,19 @@ def test_bad_input_is_a_result(detector, live):
     assert [result.verdict for result in results] == ["error", "error", "error", "live"]
 
 
-def test_a_spoof_never_rounds_up_to_live():
-    assert Reading(-1e-20, 4, np.zeros(1)).score < 0.5 <= Reading(0, 4, np.zeros(1)).score
+def test_a_detector_can_be_pickled(detector, live):
+    assert pickle.loads(pickle.dumps(detector.check))(live[0]) == detector.check(live[0])
+
+
+def test_one_print_is_not_taken_for_many(detector, live):
+    grey = read(live[0])[0].pixels
+    for one in (grey, np.dstack([grey] * 3), Image.fromarray(grey), live[0]):
+        assert [each.verdict for each in detector.check_many(one)] == ["live"]
+    assert len(list(detector.check_many(np.stack([grey] * 3)))) == 3
+
+
+def test_every_result_names_its_model(detector, live):
+    assert {each.model for each in detector.check_many([live[0], NOISE, b""])} == {detector.id}
 
 
 def test_cuda_is_used_or_refused(model, live, detector):

@@ -11,35 +11,44 @@ import torch
 from helpers import QUICK, kill_when, run, wait_until, write_prints
 
 import ridgeguard
+from ridgeguard.card import REAL_SPOOFS
 from ridgeguard.datasets import load_dataset
 from ridgeguard.errors import DataError, SettingsError
 from ridgeguard.model import Model
-from ridgeguard.preprocess.view import View
+from ridgeguard.networks.classifier import Classifier
 from ridgeguard.runtime import Session
-from ridgeguard.settings import make_settings
+from ridgeguard.settings import Network, make_settings
+from ridgeguard.simulate import render
+from ridgeguard.stages.probes import inspected
 from ridgeguard.training.batches import Batches, Domain
-from ridgeguard.training.export import restore_network
+from ridgeguard.training.export import load_weights
 from ridgeguard.training.store import PrintStore
 
-TWO_STAGES = "[training]\nleast_epoch_size = 960\nbatch_size = 8\n"
+SMALL_BATCHES = "[training]\nleast_epoch_size = 4000\nbatch_size = 8\n"
 
 
 @pytest.fixture
 def config(tmp_path):
-    (tmp_path / "settings.toml").write_text(TWO_STAGES)
+    (tmp_path / "settings.toml").write_text(SMALL_BATCHES)
     return tmp_path / "settings.toml"
 
 
 def assert_parity(model, paths):
     loaded = Model.load(model)
-    settings, stored = loaded.card.settings, loaded.networks[0]
-    views = [View(ridgeguard.read(path)[0].pixels, 500) for path in paths]
-    images = np.concatenate([view.inputs(settings.preprocessing, 0, 4) for view in views])
-    network, session = restore_network(stored, settings), Session(stored.graph)
+    how, (card,), (stored,) = loaded.card.preprocessing, loaded.card.networks, loaded.networks
+    prints = [inspected(ridgeguard.read(path)[0].pixels, 500) for path in paths]
+    images = np.concatenate([each.images(how, False, 4) for each in prints])
+    network = Classifier(
+        Network(**card.settings | {"pretrained": False}), how, len(card.heads)
+    ).eval()
+    load_weights(network, card.heads, card, stored)
+    session = Session(stored.graph)
     for size in (1, 2, 5, len(images)):
         with torch.no_grad():
             expected = network(torch.from_numpy(images[:size]))[0].sigmoid().numpy()
-        assert 1 / (1 + np.exp(-session.run(images[:size])[0])) == pytest.approx(expected, abs=1e-4)
+        assert 1 / (1 + np.exp(-session.run(images=images[:size])["logits"])) == pytest.approx(
+            expected, abs=1e-4
+        )
 
 
 def test_the_export_scores_as_torch_does(model, live, spoofs):
@@ -49,7 +58,11 @@ def test_the_export_scores_as_torch_does(model, live, spoofs):
 def test_the_card_has_validation_figures(detector):
     (profile,) = detector.card.profiles
     assert (profile.name, profile.ppi, profile.ppi_from) == ("SimA", 500, "ridges")
-    assert profile.validation.live and profile.validation.spoof
+    for tally in (profile.validation.live_rejected, profile.validation.spoofs_accepted):
+        assert 0 < tally.total < 12 and tally.interval[1] > 20
+    (curve,) = detector.card.curves
+    assert curve.points[-1].loss < curve.points[0].loss
+    assert curve.points[-1].validation_loss < curve.points[0].validation_loss
     assert detector.card.simulated
 
 
@@ -61,19 +74,33 @@ def test_the_paper_preset_trains_adapts_and_explains(tree, targets, tmp_path, li
         "gan": {"filters": 4, "blocks": 1, "steps": 2, "identity_weight": 5},
     }
     first, second = tmp_path / "first.model", tmp_path / "second.model"
-    ridgeguard.train(tree, first, sensor="SimA", preset="paper", epochs=1, config=config)
+    ridgeguard.train(
+        tree, first, sensor="SimA", preset="paper", epochs=1, config=config, keep_failed=True
+    )
     assert_parity(first, live[:7])
     detector = ridgeguard.adapt(first, targets["SimB"], second, source=tree, keep_failed=True)
     (record,) = detector.card.adaptations
-    assert (record.settings.method, len(record.gan_losses)) == ("cyclegan", 2)
-    assert detector.card.failed_checks, "two steps can't make a generator that keeps ridges"
+    assert (record.settings["method"], len(record.gan_losses)) == ("cyclegan", 2)
+    assert any("checkerboard" in check.name for check in record.checks)
     ((result, picture),) = detector.explain(next(targets["SimB"].iterdir()))
     assert result.sensor == "SimB" and picture.shape[2] == 3
 
 
 def test_a_killed_run_resumes_and_gives_the_same_model(tree, tmp_path, config, model):
     def command(out):
-        return "train", tree, "--sensor", "SimA", "--epochs", 1, "--config", config, "--out", out
+        return (
+            "train",
+            tree,
+            "--sensor",
+            "SimA",
+            "--epochs",
+            1,
+            "--config",
+            config,
+            "--keep-failed",
+            "--out",
+            out,
+        )
 
     whole, killed = tmp_path / "whole.model", tmp_path / "killed.model"
     assert run(*command(whole)).returncode == 0
@@ -91,7 +118,17 @@ def test_two_processes_train_and_resume(tree, tmp_path, config, live):
             port = free.getsockname()[1]
         launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
         launcher += ["--master-addr=127.0.0.1", f"--master-port={port}", "-m", "ridgeguard"]
-        options = ["--sensor", "SimA", "--epochs", "1", "--config", config, "--out", out]
+        options = [
+            "--sensor",
+            "SimA",
+            "--epochs",
+            "1",
+            "--config",
+            config,
+            "--keep-failed",
+            "--out",
+            out,
+        ]
         return [*launcher, "train", tree, *options]
 
     out = tmp_path / "shared.model"
@@ -108,14 +145,62 @@ def test_two_processes_train_and_resume(tree, tmp_path, config, live):
     assert ridgeguard.Detector.load(out).check(live[0]).sensor == "SimA"
 
 
-def test_each_process_gets_both_classes_of_one_batch(tree):
+def test_each_process_gets_both_classes_and_each_head_its_share(tree, detector):
     settings = make_settings()
     with PrintStore(settings.preprocessing) as store:
-        prints = store.add_all(load_dataset(tree).select("train", "SimA"), 500)
-        batches = Batches(store, [Domain.of(prints, 0.3)], settings)
+        prints = store.add_all(
+            load_dataset(tree).select("train", "SimA"), detector.card.profiles[0]
+        )
+        batches = Batches(store, [Domain.of(prints)], ["clean", "dotted", REAL_SPOOFS], settings)
         shares = [batches.at(7, rank, 2) for rank in range(2)]
-        assert np.array_equal(np.concatenate([images for images, _ in shares]), batches.at(7)[0])
-    assert [labels.mean() for _, labels in shares] == [0.5, 0.5]
+        assert np.array_equal(shares[0].images, batches.at(7, 0, 2).images)
+    assert [share.liveness.mean() for share in shares] == [3 / 8, 3 / 8]
+    assert sum(share.weights.sum(axis=0) for share in shares) == pytest.approx([1 / 3] * 3)
+    assert all((share.weights[share.liveness == 0] > 0).sum(axis=1).max() == 1 for share in shares)
+
+
+@pytest.mark.parametrize(
+    ("backbone", "stages"),
+    [("resnet18", 2), ("mobilenetv3_small_050", 3), ("vit_tiny_patch16_224", 2)],
+)
+def test_any_timm_backbone_trains_and_exports(backbone, stages, tree, live, tmp_path):
+    config = QUICK | {"network": {"backbone": backbone, "stages": stages, "pretrained": False}}
+    ridgeguard.train(tree, tmp_path / "m.model", sensor="SimA", config=config, keep_failed=True)
+    assert_parity(tmp_path / "m.model", live[:2])
+    assert ridgeguard.export(tmp_path / "m.model", tmp_path / "m.onnx") == ["SimA"]
+
+
+def test_training_on_arrays_with_plugins_leaves_the_host_alone(tmp_path, monkeypatch):
+    (tmp_path / "MyIdeas.py").write_text(
+        "calls = set()\n"
+        "def Dim(image, rng): calls.add('dim'); return image * 0.9\n"
+        "def flat(image, rng): calls.add('flat'); return image.clip(90, 160)\n"
+        "def copy(source, target, rng): calls.add((len(source), len(target))); return source\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "s.toml").write_text(
+        "[Training]\nepochs = 1\nleast_epoch_size = 128\naugmentation = 'MyIdeas:Dim'\n"
+        "spoof_families = ['Dotted', 'MyIdeas:flat']\n[adaptation]\nepochs = 1"
+    )
+    data = [(render("SimA", kind, n), kind or "live") for kind in (None, "Latex") for n in range(8)]
+    state, options = torch.get_rng_state(), {"config": tmp_path / "s.toml", "keep_failed": True}
+    detector = ridgeguard.train(data, tmp_path / "m.model", **options)
+    assert torch.equal(state, torch.get_rng_state()) and not torch.backends.cudnn.benchmark
+    assert [cue.name for cue in detector.card.profiles[0].cues] == [
+        "dotted",
+        "MyIdeas:flat",
+        REAL_SPOOFS,
+    ]
+    target = [render("SimB", None, n) for n in range(20, 30)]
+    ridgeguard.adapt(
+        tmp_path / "m.model",
+        target,
+        tmp_path / "n.model",
+        source=data,
+        method="MyIdeas:copy",
+        **options,
+    )
+    assert sys.modules["MyIdeas"].calls == {"dim", "flat", (16, 8)}
 
 
 def test_several_sensors_from_a_manifest_with_a_corrupt_file(tree, tmp_path, caplog):
@@ -125,16 +210,18 @@ def test_several_sensors_from_a_manifest_with_a_corrupt_file(tree, tmp_path, cap
         for path in (tree / "Training" / sensor).rglob("*.png"):
             rows.append(f"{path};{'Real' if 'Live' in path.parts else 'FAKE'};{sensor};train")
     (tmp_path / "prints.csv").write_text("\n".join(rows))
-    detector = ridgeguard.train(tmp_path / "prints.csv", tmp_path / "m.model", config=QUICK)
+    detector = ridgeguard.train(
+        tmp_path / "prints.csv", tmp_path / "m.model", config=QUICK, keep_failed=True
+    )
     assert "cut.png" in caplog.text
     for sensor in ("SimA", "SimD"):
         assert detector.check(next((tree / "Testing" / sensor / "Live").iterdir())).sensor == sensor
 
 
-def test_one_class_is_refused(tmp_path):
+def test_settings_that_make_no_spoofs_need_real_ones(tmp_path):
     write_prints(tmp_path / "data/live", "SimA", 6)
-    with pytest.raises(DataError, match="no usable spoofs"):
-        ridgeguard.train(tmp_path / "data", tmp_path / "m.model")
+    with pytest.raises(DataError, match="too few spoofs"):
+        ridgeguard.train(tmp_path / "data", tmp_path / "m.model", preset="paper")
 
 
 def test_an_image_in_both_splits_stops_training(tree, tmp_path):
@@ -145,6 +232,6 @@ def test_an_image_in_both_splits_stops_training(tree, tmp_path):
 
 
 def test_a_file_that_is_no_model_is_not_replaced(tree, tmp_path):
-    (tmp_path / "notes.csv").write_text("mine")
+    (tmp_path / "notes.model").write_text("mine")
     with pytest.raises(SettingsError, match="not a model"):
-        ridgeguard.train(tree, tmp_path / "notes.csv")
+        ridgeguard.train(tree, tmp_path / "notes.model")

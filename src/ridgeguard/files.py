@@ -3,11 +3,9 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-from ridgeguard.errors import SettingsError
 
 StrPath = str | os.PathLike[str]
 
@@ -49,15 +47,3 @@ def listed_file(written: str, folder: StrPath) -> str | None:
 def file_name(text: str) -> str:
     """Part of a file's name, safe on any system."""
     return re.sub(r"[^\w-]", "_", text)[:50]
-
-
-def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
-    """Fail before any long work if `path` can't be written, or is one of `inputs`."""
-    file = Path(path)
-    if file.is_dir():
-        raise SettingsError(f"{file} is a folder: name a file to write")
-    if file.exists() and any(Path(each).exists() and file.samefile(each) for each in inputs):
-        raise SettingsError(f"{file} is also an input: name another file to write")
-    folder = next(parent for parent in file.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise SettingsError(f"can't write {file}: {folder} is not a writable folder")

@@ -6,8 +6,8 @@ import numpy as np
 
 from ridgeguard.card import REAL_SPOOFS
 from ridgeguard.stages.filters import filtered, gaussian
-from ridgeguard.stages.skin import COARSE, FINE, INNER, skewness, split_along_ridges
-from ridgeguard.stages.tensors import Tensor, build, call, concat, largest
+from ridgeguard.stages.skin import COARSE, FINE, INNER, doubling, ridge_flow, skewness
+from ridgeguard.stages.tensors import Tensor, build, call, concat, largest, op
 
 _VALLEYS = "format 1 valleys"
 
@@ -44,7 +44,24 @@ def _weighs_valleys(old: dict[str, Any], network: int) -> bool:
 
 
 def _valleys(patches: Tensor, side: int) -> Tensor:
-    along, rest = split_along_ridges(patches, side, (1.4, 4.2))
+    grey, x, y = ridge_flow(patches, side)
+    direction = concat([filtered(each, doubling(side)).unsqueeze(3) for each in (x, y)], 3)
+    direction = direction.reshape(0, -1) * (2 / (side - 1))
+    grid = np.dstack(np.meshgrid(*[np.linspace(-1, 1, side)] * 2)).ravel()
+    along = grey.unsqueeze(1)
+    for step in (1.4, 4.2):
+        ahead, behind = (
+            op(
+                "GridSample",
+                along,
+                (direction * way + grid).reshape(0, side, side, 2),
+                align_corners=1,
+            )
+            for way in (step, -step)
+        )
+        along = (along + ahead + behind) / 3
+    along = along.squeeze(1)
+    rest = grey - along
     fine, coarse = (filtered(rest, gaussian(side, sigma)[INNER]) for sigma in (FINE, COARSE))
     levels = along[:, INNER, INNER].reshape(0, 1, -1)
     brightest, _ = largest(levels[:, :, ::3], round(0.2 * len(range(side)[INNER]) ** 2 / 3))

@@ -96,10 +96,10 @@ import json, os, sys
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import numpy, onnxruntime
 session = onnxruntime.InferenceSession(sys.argv[1])
-names = {k: json.loads(v) for k, v in session.get_modelmeta().custom_metadata_map.items() if k != "model"}
+names = session.get_modelmeta().custom_metadata_map
 for pixels in numpy.load(sys.argv[2]).values():
-    verdict, score, code, sensor = session.run(["verdict", "score", "code", "sensor"], {"pixels": pixels})
-    named = [names[k][at] if at >= 0 else None for k, at in (("codes", code), ("sensors", sensor))]
+    verdict, score, code, sensor = session.run(None, {"pixels": pixels})
+    named = [[*json.loads(names[k]), None][at] for k, at in (("codes", code), ("sensors", sensor))]
     print(json.dumps([int(verdict), float(score), *named]))
 """
 

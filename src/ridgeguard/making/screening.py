@@ -21,9 +21,9 @@ from ridgeguard.stages.skin import CLEAN_VALLEYS, MEASURES
 _log = logging.getLogger(__name__)
 _FEWEST_FINGERS = 3
 _PRINTS_FOR_FINGERS, _PRINTS_SCREENED, _SUSPECTS_NAMED = 24, 200, 20
-_DIRTIEST_LIVE_VALLEYS = -0.62  # under one live print in a hundred, on each of nine sensors
+_DIRTIEST_LIVE_VALLEYS = -0.56  # under one live print in a hundred, on each of nine sensors
 _SHARE_OF_SUSPECTS = 0.12
-_SMEARED, _CLEAN, _SHARE_SMEARED = 0.5, 0.2, 0.3
+_SMEARED, _CLEAN, _SHARE_SMEARED = 0.5, 0.15, 0.3
 _FAR_BELOW, _COHERENCE_WEIGHT = 5.0, 4
 _CLEARLY_APART, _NOT_APART = 1.5, -0.3  # standard deviations
 

@@ -4,7 +4,7 @@ A cast is rough and carries debris, so it touches the glass in its valleys too; 
 a live ridge is a chain of beads between pores, where a cast's is even, with a gap here and there.
 """
 
-from collections.abc import Sequence
+import math
 
 import numpy as np
 
@@ -24,7 +24,9 @@ _VALLEYS_FROM, _RIDGES_FROM = 0.5, 0.2  # standard deviations from the mean grey
 
 def skin_measures(patches: Tensor, side: int) -> Tensor:
     """As (count, 3), each higher for skin."""
-    along, rest = split_along_ridges(patches, side, [_STEP])
+    grey, x, y = ridge_flow(patches, side)
+    along = _average_along_ridges(grey, x, y, side)
+    rest = grey - along
     levels = filtered(along, gaussian(side, FINE)[INNER]).reshape(0, 1, -1)
     levels = levels / (levels.square().mean(2, keep=True) + 1e-3).sqrt()
     fine, coarse = (filtered(rest, gaussian(side, sigma)[INNER]) for sigma in (FINE, COARSE))
@@ -42,8 +44,8 @@ def skewness(detail: Tensor, weights: Tensor) -> Tensor:
     return (squares * detail).sum(2) / (total * variance * variance.sqrt())
 
 
-def split_along_ridges(patches: Tensor, side: int, steps: Sequence[float]) -> tuple[Tensor, Tensor]:
-    """The patches averaged over three points along the ridges for each step, and the rest."""
+def ridge_flow(patches: Tensor, side: int) -> tuple[Tensor, Tensor, Tensor]:
+    """The patches less their local mean, and the x and y of the ridges' direction at half size."""
     grey = patches.float()
     grey = grey - filtered(grey, box(side, 17))
     half = (side + 1) // 2
@@ -54,21 +56,28 @@ def split_along_ridges(patches: Tensor, side: int, steps: Sequence[float]) -> tu
     # From twice the angle across the ridges to the direction along them.
     cosine = cosine / (cosine.square() + sine.square() + 1e-6).sqrt()
     x, y = ((0.5 + sign * cosine).at_least(0).sqrt() for sign in (-0.5, 0.5))
-    # One row of x, y, x, y for each row of pixels: operators are slow on a last axis of 2.
-    doubling = np.repeat(np.eye(half), 2, axis=0)[:side]
-    as_x, as_y = (np.kron(doubling, np.eye(2)[:, [axis]]) * 2 / (side - 1) for axis in (0, 1))
-    direction = doubling @ (where(sine < 0, x, x * -1) @ as_x.T + y @ as_y.T)
-    grid = np.dstack(np.meshgrid(*[np.linspace(-1, 1, side)] * 2)).reshape(side, -1)
-    along = grey.unsqueeze(1)
-    for step in steps:
-        ahead, behind = (
-            op(
-                "GridSample",
-                along,
-                places.reshape(0, side, side, 2),
-                align_corners=1,
-            )
-            for places in (direction * step + grid, direction * -step + grid)
-        )
-        along = (along + ahead + behind) / 3
-    return along.squeeze(1), grey - along.squeeze(1)
+    return grey, where(sine < 0, x, x * -1), y
+
+
+def doubling(side: int) -> np.ndarray:
+    return np.repeat(np.eye((side + 1) // 2), 2, axis=0)[:side]
+
+
+def _average_along_ridges(grey: Tensor, x: Tensor, y: Tensor, side: int) -> Tensor:
+    """Of each pixel and those a step ahead and behind, to the nearest half pixel.
+
+    Fetching from an enlarged copy takes a third of the time that `GridSample` does.
+    """
+    rim = math.ceil(2 * _STEP)
+    halves = np.arange(-rim, 2 * side - 1 + rim) / 2
+    enlarged = filtered(
+        grey, (1 - np.abs(halves[:, None] - np.arange(side))).clip(0).astype(np.float32)
+    )
+    steps = (y * (2 * _STEP)).round() * len(halves) + (x * (2 * _STEP)).round()
+    steps = filtered(steps, doubling(side)).reshape(0, -1).to(np.int32)
+    places = np.arange(len(halves) ** 2).reshape(len(halves), -1)[rim:-rim:2, rim:-rim:2].ravel()
+    enlarged = enlarged.reshape(0, -1)
+    ahead, behind = (
+        op("GatherElements", enlarged, at, axis=1) for at in (places + steps, places - steps)
+    )
+    return (grey + (ahead + behind).reshape(0, side, side)) * (1 / 3)

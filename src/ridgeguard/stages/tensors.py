@@ -186,7 +186,7 @@ def branch(
     graphs = {}
     for name, side in (("then_branch", then), ("else_branch", otherwise)):
         with _opened() as scope:
-            outputs = [op("Identity", each) for each in side()]
+            outputs = _own(side(), scope)
         graphs[name] = _graph(scope, [], outputs)
     return multiple("If", [condition], [each.dtype for each in outputs], **graphs)
 
@@ -203,7 +203,7 @@ def loop(
         turn, going = scope.tensor(np.int64), scope.tensor(bool)
         carried = [scope.tensor(each.dtype) for each in state]
         goes_on, made = body(turn, *carried)
-        outputs = [op("Identity", each) for each in (goes_on, *made)]
+        outputs = _own([goes_on, *made], scope)
     graph = _graph(scope, [_info(turn, ()), _info(going, ()), *map(_info, carried)], outputs)
     return multiple("Loop", [most, True, *state], [each.dtype for each in made], body=graph)
 
@@ -261,6 +261,16 @@ def _opened() -> Iterator[_Scope]:
         yield scope
     finally:
         _scope.reset(token)
+
+
+def _own(values: Sequence[Any], scope: _Scope) -> list[Tensor]:
+    """Each output of an inner graph must come from a node of its own."""
+    unused = {name for node in scope.nodes for name in node.output}
+    outputs = []
+    for value in map(constant, values):
+        outputs.append(value if value.name in unused else op("Identity", value))
+        unused.discard(value.name)
+    return outputs
 
 
 def _info(tensor: Tensor, shape: Shape | None = None) -> onnx.ValueInfoProto:

@@ -50,7 +50,11 @@ def more_data(study):
 
 def other_sensors(study):
     for sensor, samples in study.live_only.items():
-        detector = study.model("live only", sensor)
+        try:
+            detector = study.model("live only", sensor)
+        except (AdaptationError, DataError) as error:
+            print(f"{sensor}, seed {study.seed}: {error!r}", flush=True)
+            continue
         results = [detector.check(s.path) for s in samples if s.subject not in study.half(samples)]
         figures = {
             "not live": 100 - share(results),

@@ -7,10 +7,10 @@ import sys
 import warnings
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from PIL import Image
-from ridgeguard.preprocess.region import region
 from torch import nn
 from torch.nn import functional
 
@@ -29,6 +29,14 @@ def paper_network():
 
 def decode(path):
     return np.asarray(Image.open(path).convert("L"))
+
+
+def region(pixels, side):
+    blurred = cv2.GaussianBlur(pixels, (5, 5), 0)
+    _, dark = cv2.threshold(blurred, 0, 255, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
+    x, y, width, height = cv2.boundingRect(cv2.morphologyEx(dark, cv2.MORPH_OPEN, np.ones((3, 3))))
+    part = pixels[y : y + height, x : x + width] if width else pixels
+    return cv2.resize(part, (side, side), interpolation=cv2.INTER_AREA)
 
 
 def regions(images):

@@ -31,7 +31,7 @@ def main():
             target = "--target", data / "Training/SimB/Live", "--out", Path(folder, "new.model")
             commands = {
                 "inspect": ("inspect", data),
-                "train --epochs 1": ("train", data, "--epochs", 1, "--out", every),
+                "train --epochs 1": ("train", data, "--epochs", 1, "--keep-failed", "--out", every),
                 "evaluate": ("evaluate", every, data),
                 "evaluate --report": ("evaluate", every, data, "--report", report),
                 "train, one sensor": (
@@ -41,6 +41,7 @@ def main():
                     "SimA",
                     "--epochs",
                     1,
+                    "--keep-failed",
                     "--out",
                     one,
                 ),

@@ -23,6 +23,7 @@ from PIL import Image
 from processes import RIDGEGUARD, measure, post, serving
 
 import ridgeguard
+from ridgeguard.allocator import keep_freed_memory
 from ridgeguard.datasets import load_dataset
 from ridgeguard.formats import compress
 from ridgeguard.training.export import store_network
@@ -81,7 +82,9 @@ class Bench:
         show("pixels to verdict", "ms", ours, **{"paper": paper, "paper-ORT": ort})
         for sensor, files in self.by_sensor.items():
             own = [baselines.decode(file) for file in files]
-            show(f"  {sensor}", "ms", milliseconds(self.detector.check, own))
+            paper = milliseconds(lambda x: baselines.eager_scores(self.paper, [x]), own, 1)
+            origin = next(p.origin for p in self.detector.card.profiles if p.name == sensor)
+            show(f"  {sensor}, {origin}", "ms", milliseconds(self.detector.check, own), paper=paper)
         paper = milliseconds(
             lambda file: baselines.eager_scores(self.paper, [baselines.decode(file)]), self.files, 1
         )
@@ -128,22 +131,25 @@ class Bench:
         return folder
 
     def train(self):
-        """On the first sensor. The paper's 50 epochs are projected from a few steps or epochs."""
-        command = *RIDGEGUARD, "train", self.root, "--sensor", self.data.sensors[0]
-        command += "--out", self.scratch / "trained.model"
-        ours, _, peak = measure(*command)
-        one, three = (measure(*command, "--preset", "paper", "--epochs", n)[0] for n in (1, 3))
+        """On each sensor, with its spoofs and from 20 live prints. The paper's is projected."""
         batch = baselines.regions(map(baselines.decode, self.files[: baselines.BATCH]))
-        steps = 50 * len(self.data.select("train", self.data.sensors[0])) / baselines.BATCH
-        paper = steps * milliseconds(baselines.plain_training_step(), [batch]) / 1000
-        preset = {"--preset paper": one + 49 * (three - one) / 2}
-        show(f"train, in {peak:.0f} MB", "s", ours, paper=paper, **preset)
+        step = milliseconds(baselines.plain_training_step(), [batch]) / 1000
+        for sensor in self.data.sensors:
+            samples, out = self.data.select("train", sensor), ("--out", self.scratch / "m.model")
+            ours, _, peak = measure(*RIDGEGUARD, "train", self.root, "--sensor", sensor, *out)
+            paper = 50 * len(samples) / baselines.BATCH * step
+            show(f"train {sensor}, in {peak:.0f} MB", "s", ours, paper=paper)
+            (live := self.scratch / sensor / "live").mkdir(parents=True)
+            for sample in random.Random(0).sample([s for s in samples if s.is_live], 20):
+                (live / sample.path.name).symlink_to(sample.path)
+            show("  from 20 live prints", "s", measure(*RIDGEGUARD, "train", live.parent, *out)[0])
 
     def gan(self):
         how, machine = baselines.PAPER.gan, Machine(torch.device("cpu"))
         images = [torch.rand(2, 1, 1, how.crop, how.crop) * 2 - 1]
         step = baselines.plain_gan_step(how)
         plain = milliseconds(lambda pair: step(*pair), images, 2)
+        keep_freed_memory()  # as the commands do
         gan, rng = CycleGan(how, machine), np.random.default_rng(0)
         ours = milliseconds(lambda pair: gan.learn(*pair, rng), images, 2)
         show("CycleGAN step", "s", ours / 1000, plain=plain / 1000)

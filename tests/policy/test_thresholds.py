@@ -14,8 +14,19 @@ def prints(head, logits):
     return [{head: float(logit), "clean valleys": 0.0} for logit in logits]
 
 
-def dotted(logits, spoofs=()):
-    return cues.family_cue("dotted", ["dotted"], prints("dotted", logits), prints("dotted", spoofs))
+def dotted(logits, spoofs=(), made=(-20,), name="dotted"):
+    evidence = cues.Evidence(prints(name, logits), len(logits), prints(name, spoofs))
+    return cues.family_cue(cues.bare_cue(name, [name]), evidence, prints(name, made))
+
+
+def test_a_threshold_rises_to_stop_made_spoofs_but_not_into_the_live_prints():
+    live = np.random.default_rng(0).normal(2, 0.5, 20)
+    assert dotted(live).threshold < dotted(live, made=[0.5]).threshold == 0.5
+    assert dotted(live, made=[2]).threshold < live.min() + 0.5
+
+
+def test_clean_valleys_are_never_called_dotted():
+    assert dotted([9.0] * 20).threshold == 0 < dotted([9.0] * 20, name="mine:family").threshold
 
 
 def test_one_odd_live_print_hardly_moves_a_threshold():

@@ -1,6 +1,8 @@
 """The whole job on simulated prints."""
 
+import shlex
 import shutil
+import sys
 from collections.abc import Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -17,7 +19,7 @@ from ridgeguard.report import write_evaluation
 from ridgeguard.report.page import Picture
 from ridgeguard.simulate import SENSORS, write_tree
 
-_EPOCHS = 8
+_BRIEF = {"training": {"epochs": 6}, "adaptation": {"epochs": 5}}
 _TARGET_PRINTS = 20
 
 
@@ -33,7 +35,7 @@ def run_demo(folder: Path) -> Iterator[str]:
 
     yield f"\n2. Training on {source}"
     first = folder / "source.model"
-    making.train(dataset.source, first, sensor=source, epochs=_EPOCHS)
+    making.train(dataset.source, first, sensor=source, config=_BRIEF)
     yield "   The other sensors get no verdict:"
     yield from _errors(score_samples(Detector.load(first), tests))
     yield "   Scored all the same (--any-sensor):"
@@ -55,7 +57,10 @@ def run_demo(folder: Path) -> Iterator[str]:
     pictures = [Picture("Spoofs made from the new sensors' live prints", made)]
     write_evaluation(folder / "report.html", detector, scored, made=pictures)
     yield f"\nThe report is {folder / 'report.html'}. These models know only simulated prints. Try:"
-    yield f"   ridgeguard check {second} {folder / 'data' / 'Testing' / targets[0] / 'Live'}"
+    prints = folder / "data" / "Testing" / targets[0] / "Live"
+    yield "   " + shlex.join(
+        map(str, [sys.executable, "-m", "ridgeguard", "check", second, prints])
+    )
 
 
 def _errors(scored: Sequence[Scored]) -> Iterator[str]:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from ridgeguard.card import FEWEST_SPOOFS, Check
 from ridgeguard.datasets import Sample, split_by_subject
-from ridgeguard.datasets.names import finger_in
 from ridgeguard.detector import Detector
 from ridgeguard.errors import AdaptationError, DataError
 from ridgeguard.files import StrPath
@@ -14,7 +13,7 @@ from ridgeguard.making import checks
 from ridgeguard.making.screening import screen
 from ridgeguard.model import Model
 from ridgeguard.policy.thresholds import measurer_of, with_even_odds, with_thresholds
-from ridgeguard.profiling.prints import spoofs_of
+from ridgeguard.profiling.prints import finger_of, spoofs_of
 from ridgeguard.profiling.survey import Sensor, survey
 from ridgeguard.settings import Settings
 
@@ -69,9 +68,7 @@ def hold_out(sensors: Sequence[Sensor], settings: Settings) -> set[Sample]:
             samples = [sample for sample in samples if sample.is_live]
         units = {sample: sample for sample in samples}
         if len({sample.subject for sample in samples}) < _PEOPLE_TO_SPARE_ONE:
-            units = {
-                replace(s, subject=f"{s.subject} {finger_in(s.path.stem)}"): s for s in samples
-            }
+            units = {replace(s, subject=finger_of(s)): s for s in samples}
         _, chosen = split_by_subject(
             list(units), settings.training.validation_fraction, settings.seed
         )

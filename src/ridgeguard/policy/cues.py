@@ -1,6 +1,7 @@
 """Which cues a sensor gets, and their thresholds."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,10 +21,21 @@ SKIN_OF_FAMILY: dict[str, dict[str, float]] = {
 _LIVE_SPREADS = 2.6
 _LIVE_SPREADS_OF_CLEAN = 2.2  # its live prints spread upwards, with a short tail below
 _LIVE_SPREADS_IF_COVERED = 3.4
+_MADE_SPOOFS_STOPPED, _FEWEST_SPREADS = 0.7, 2.3
 # The spread of a few prints is a poor estimate, so it is drawn towards what sensors usually have.
-_USUAL_SPREAD, _PRINTS_OF_USUAL_SPREAD, _MOST_SPREAD = 1.4, 30, 1.7
+_USUAL_SPREAD, _FINGERS_OF_USUAL_SPREAD, _MOST_SPREAD = 1.4, 25, 1.7
 _LOGIT_THRESHOLDS = (0.0, 0.5)
 _SCATTER_ALLOWED_FOR = 0.5
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What one sensor's prints measure."""
+
+    live: Sequence[Measures]
+    fingers: int
+    """How many gave the live prints."""
+    learnt_spoofs: Sequence[Measures] = ()
 
 
 def value(cue: Cue, measures: Measures) -> float:
@@ -40,20 +52,23 @@ def bare_cue(family: str, heads: Sequence[str]) -> Cue:
     return Cue(name=family, weights={head: 1, **SKIN_OF_FAMILY.get(family, {})})
 
 
-def family_cue(
-    family: str, heads: Sequence[str], live: Sequence[Measures], learnt_spoofs: Sequence[Measures]
-) -> Cue:
-    """Just under the live prints.
+def family_cue(cue: Cue, evidence: Evidence, made: Sequence[Measures]) -> Cue:
+    """Just under the live prints, or higher if that stops most of the `made` spoofs.
 
-    If most `learnt_spoofs` have this fault, their own head covers it, and this cue can be milder.
+    If most spoofs that the network learnt from have this fault, their own head covers it, and
+    this cue can be milder.
     """
-    cue = bare_cue(family, heads)
-    usual = _USUAL_SPREAD if family in SKIN_OF_FAMILY else _USUAL_SPREAD / 2
-    middle, spread = _middle_and_spread(values(cue, live), usual)
-    spreads = _LIVE_SPREADS_OF_CLEAN if family == "clean" else _LIVE_SPREADS
-    if learnt_spoofs and np.median(values(cue, learnt_spoofs)) < middle - spreads * spread:
-        spreads = _LIVE_SPREADS_IF_COVERED
-    return cue.but(threshold=middle - spreads * spread, scale=spread)
+    live = values(cue, evidence.live)
+    usual = _USUAL_SPREAD if cue.name in SKIN_OF_FAMILY else _USUAL_SPREAD / 2
+    middle, own_spread, spread = _middle_and_spreads(live, evidence.fingers, usual)
+    threshold = middle - spread * (_LIVE_SPREADS_OF_CLEAN if cue.name == "clean" else _LIVE_SPREADS)
+    if evidence.learnt_spoofs and np.median(values(cue, evidence.learnt_spoofs)) < threshold:
+        threshold = middle - spread * _LIVE_SPREADS_IF_COVERED
+    if cue.name == "dotted":  # above 0, neither the head nor the valleys show any specks
+        threshold = min(threshold, 0)
+    over_made = np.quantile(values(cue, made), _MADE_SPOOFS_STOPPED)
+    threshold = max(threshold, min(over_made, middle - _FEWEST_SPREADS * own_spread))
+    return cue.but(threshold=float(threshold), scale=spread)
 
 
 def real_cue(live: Sequence[Measures], unseen_spoofs: Sequence[Measures], *, is_own: bool) -> Cue:
@@ -91,9 +106,12 @@ def shift(cue: Cue, before: Sequence[Measures], after: Sequence[Measures]) -> fl
     return max(float(intercept + _SCATTER_ALLOWED_FOR * scatter), 0.0)
 
 
-def _middle_and_spread(live: np.ndarray, usual: float) -> tuple[float, float]:
-    """One odd print must not let spoofs in, so it counts as no further out than the threshold."""
+def _middle_and_spreads(live: np.ndarray, fingers: int, usual: float) -> tuple[float, float, float]:
+    """The mean, the spread of these prints, and the spread to expect of other people's.
+
+    One odd print must not let spoofs in, so it counts as no further out than the threshold.
+    """
     reach = _LIVE_SPREADS * usual
     kept = live.clip(np.median(live) - reach, np.median(live) + reach)
-    variance = np.average([kept.var(), usual**2], weights=[len(kept), _PRINTS_OF_USUAL_SPREAD])
-    return float(kept.mean()), min(float(np.sqrt(variance)), _MOST_SPREAD)
+    variance = np.average([kept.var(), usual**2], weights=[fingers, _FINGERS_OF_USUAL_SPREAD])
+    return float(kept.mean()), float(kept.std()), min(float(np.sqrt(variance)), _MOST_SPREAD)

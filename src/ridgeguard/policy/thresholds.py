@@ -11,7 +11,7 @@ from ridgeguard.model import Model
 from ridgeguard.plugins import is_plugin
 from ridgeguard.policy import cues
 from ridgeguard.policy.cues import Measures
-from ridgeguard.profiling.prints import for_each_print, live_of, spaced, spoofs_of
+from ridgeguard.profiling.prints import finger_of, for_each_print, live_of, spaced, spoofs_of
 from ridgeguard.settings import SPOOF_FAMILIES, Preprocessing
 from ridgeguard.stages.probes import InspectedPrint, measurer
 from ridgeguard.synthetic.damage import damages
@@ -22,7 +22,7 @@ Measure = Callable[[Pixels], Measures]
 _CLEAR_MARGIN = 1.6
 _MOST_PRINTS = 240
 _PRINTS_DAMAGED, _PATCHES_DAMAGED = 30, 8
-_SPOOFS_TO_KNOW = 50
+_SPOOFS_TO_KNOW, _MADE_SPOOFS = 50, 20
 _REAL_OVER_MADE = 1.7  # a real cast's faults are finer than made ones, so damage hides more of them
 
 
@@ -53,6 +53,17 @@ def with_thresholds(
             profile.ppi,
         )
 
+    def made(family: str) -> list[Measures]:
+        def measure_one(_: Sample, found: InspectedPrint, number: int) -> Measures:
+            pixels = made_spoof(
+                found, profile.bright_ridges, family, np.random.default_rng([number, 3])
+            )
+            return measure(
+                found.showing(pixels).images(how, profile.bright_ridges, _PATCHES_DAMAGED)
+            )
+
+        return for_each_print(measure_one, spaced(live_of(samples), _MADE_SPOOFS), profile.ppi)
+
     live = measured(live_of(samples))
     if live_rejected is not None:
         return profile.but(cues=[cues.quantile_cue(live, live_rejected)])
@@ -62,7 +73,11 @@ def with_thresholds(
     if how.kind == "patches" and not (families or learnt_here):
         families = list(SPOOF_FAMILIES)
     learnt = measured(spoofs_of(samples)) if knows_spoofs else []
-    chosen = [cues.family_cue(name, heads, live, learnt) for name in families]
+    fingers = len({finger_of(sample) for sample in live_of(samples)})
+    evidence = cues.Evidence(live, fingers, learnt)
+    chosen = [
+        cues.family_cue(cues.bare_cue(name, heads), evidence, made(name)) for name in families
+    ]
     if REAL_SPOOFS in heads and (profile.met_real_spoofs or not chosen):
         spoofs = measured([sample for sample in spoofs_of(samples) if sample in unseen])
         chosen.append(cues.real_cue(live, spoofs, is_own=is_own))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from ridgeguard.datasets import Sample
+from ridgeguard.datasets.names import finger_in
 from ridgeguard.formats import read
 from ridgeguard.parallel import map_in_threads
 from ridgeguard.stages.probes import InspectedPrint, inspected
@@ -35,6 +36,11 @@ def spaced(samples: Sequence[Sample], most: int) -> list[Sample]:
     live, spoof = ([s for s in shuffled if s.is_live is is_live] for is_live in (True, False))
     turns = sorted([*enumerate(live), *enumerate(spoof)], key=lambda turn: turn[0])
     return [sample for _, sample in turns[:most]]
+
+
+def finger_of(sample: Sample) -> str:
+    """As far as its subject and its file's name tell."""
+    return f"{sample.subject} {finger_in(sample.path.stem)}"
 
 
 def live_of(samples: Sequence[Sample]) -> list[Sample]:

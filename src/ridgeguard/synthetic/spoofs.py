@@ -26,6 +26,7 @@ from ridgeguard.synthetic.operations import (
     with_levels_of,
 )
 
+_USUAL_GRAININESS = 0.045  # of an optical sensor, as a share of its contrast
 _AROUND_CENTRES = 40  # pixels; a little more than half a patch
 
 
@@ -46,9 +47,12 @@ def dotted(image: Floats, rng: Generator) -> Floats:
     grey = thinned(image, rng) if rng.random() < 0.5 else image
     low, high = envelopes(grey)
     in_valley = ((grey - low) / (high - low + 1)).clip(0, 1) ** 4 + 1e-6
-    chances = in_valley / in_valley.mean() * rng.uniform(0.003, 0.017)
-    dots = (rng.random(grey.shape) < chances) * rng.uniform(0.4, 1, grey.shape)
-    sigma = rng.uniform(0.55, 0.95)
+    # More and darker on a grainy sensor, where faint dots would be lost and teach nothing.
+    graininess = _noise_level(image) / (np.mean(high - low) + 1)
+    boldness = np.clip(graininess / _USUAL_GRAININESS, 1, 2.5)
+    chances = in_valley / in_valley.mean() * rng.uniform(0.003, 0.017) * boldness
+    dots = (rng.random(grey.shape) < chances) * rng.uniform(0.4, 1, grey.shape) * boldness
+    sigma = rng.uniform(0.55, 0.95) / np.sqrt(boldness)
     cover = (blurred(dots, sigma) * 2 * np.pi * sigma**2).clip(0, 1)
     return np.asarray(grey - np.maximum(grey - low, 0) * cover, np.float32)
 
@@ -125,9 +129,13 @@ def _flipped(image: Field, _: Generator) -> Field:
 def _pressed(image: Field, gap: Field, rng: Generator) -> Field:
     """A surface that touches where `gap` is 0, with the tone and noise of the image's sensor."""
     low, high = envelopes(image)
-    noise = np.median(np.abs(np.diff(np.diff(image, 2, 0), 2, 1))) / 4 * rng.uniform(0.6, 1.2)
+    noise = _noise_level(image) * rng.uniform(0.6, 1.2)
     grain = rng.standard_normal(image.shape, np.float32) * noise
     return np.asarray(low + (high - low) * blurred(gap, rng.uniform(0.4, 0.9)) + grain)
+
+
+def _noise_level(image: Field) -> float:
+    return float(np.median(np.abs(np.diff(np.diff(image, 2, 0), 2, 1)))) / 4
 
 
 def _along_ridges(image: Field, times: int) -> Field:

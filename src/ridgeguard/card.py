@@ -173,17 +173,18 @@ class Card(Strict):
 
     def notices(self) -> list[str]:
         """What must be said wherever this model's verdicts are shown."""
+        failed = [f"This model failed a check: {check.name}." for check in self.failed_checks]
         if self.simulated:
-            return ["This model learnt from simulated prints. It has never met a real spoof."]
-        return [
-            f"{profile.name} has never met a real spoof"
-            + (
-                f" in training, and only {profile.spoof_prints} in a test"
-                * bool(profile.spoof_prints)
-            )
+            return [
+                *failed,
+                "This model learnt from simulated prints. It has never met a real spoof.",
+            ]
+        return failed + [
+            f"{each.name} has never met a real spoof"
+            + (f" in training, and only {each.spoof_prints} in a test" if each.spoof_prints else "")
             + ": measure it with `ridgeguard evaluate`."
-            for profile in self.profiles
-            if not profile.met_real_spoofs
+            for each in self.profiles
+            if not each.met_real_spoofs
         ]
 
     def summary(self) -> dict[str, Any]:

@@ -24,6 +24,8 @@ def converted_card(old: dict[str, Any]) -> dict[str, Any]:
     return old | {
         "format_version": 2,
         "converted_from": 1,
+        "settings": old["settings"]
+        | {"validation": {p["name"]: p["validation"] for p in old["profiles"]}},
         "preprocessing": old["settings"]["preprocessing"],
         "networks": networks,
         "profiles": [_profile(each) for each in old["profiles"]],

@@ -118,7 +118,6 @@ def _facts(summary: Summary) -> dict[str, str]:
 
 def _cautions(detector: Detector, threshold: float) -> list[str]:
     lines = detector.card.notices()
-    lines += [f"This model failed a check: {check.name}." for check in detector.card.failed_checks]
     if detector.any_sensor:
         lines.append("Prints from unknown sensors were scored. In use they get no decision.")
     if threshold != _DEPLOYED:

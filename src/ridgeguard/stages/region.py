@@ -5,15 +5,17 @@ import numpy as np
 from ridgeguard.stages import filters
 from ridgeguard.stages.tensors import Tensor, op, stack
 
-_BLUR = np.array([1, 4, 6, 4, 1], np.float32) / 16
 _HISTOGRAM_STEP = 3
 
 
 def region_box(pixels: Tensor) -> Tensor:
     """Top, bottom, left and right."""
-    blurred = op("Pad", pixels.float(), [2] * 4, mode="reflect").unsqueeze(0, 1)
-    for shape in ((1, 1, 5, 1), (1, 1, 1, 5)):
-        blurred = op("Conv", blurred, _BLUR.reshape(shape))
+    # A binomial blur of 5x5. A convolution would be padded to 16 channels, and take longer.
+    blurred = op("Pad", pixels.float(), [2] * 4, mode="reflect")
+    for _ in range(4):
+        blurred = blurred[1:] + blurred[:-1]
+        blurred = blurred[:, 1:] + blurred[:, :-1]
+    blurred = (blurred * (1 / 256)).unsqueeze(0, 1)
     counts = filters.histogram(blurred[:, :, ::_HISTOGRAM_STEP, ::_HISTOGRAM_STEP] + 0.5)
     shares = counts / counts.sum()
     below, moment = op("CumSum", shares, 0), op("CumSum", shares * np.arange(256), 0)

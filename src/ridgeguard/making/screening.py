@@ -21,10 +21,11 @@ from ridgeguard.stages.skin import CLEAN_VALLEYS, MEASURES
 _log = logging.getLogger(__name__)
 _FEWEST_FINGERS = 3
 _PRINTS_FOR_FINGERS, _PRINTS_SCREENED, _SUSPECTS_NAMED = 24, 200, 20
-_DIRTIEST_LIVE_VALLEYS = -0.56  # under one live print in a hundred, on each of nine sensors
+_DIRTIEST_LIVE_VALLEYS = -0.56  # about one live print in a hundred is dirtier
 _SHARE_OF_SUSPECTS = 0.12
-_SMEARED, _CLEAN, _SHARE_SMEARED = 0.5, 0.15, 0.3
-_FAR_BELOW, _COHERENCE_WEIGHT = 5.0, 4
+_SMEARED, _CLEAN = 0.5, 0.15  # the coherence and the valleys that half of gelatine casts lie under
+_SHARE_SMEARED = 0.3
+_FAR_BELOW, _COHERENCE_WEIGHT = 5.0, 4  # in the units of the `rough` cue
 _CLEARLY_APART, _NOT_APART = 1.5, -0.3  # standard deviations
 
 

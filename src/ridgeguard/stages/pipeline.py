@@ -8,8 +8,9 @@ import onnx
 
 from ridgeguard.card import Card
 from ridgeguard.codes import Code
+from ridgeguard.stages.admission import admit
 from ridgeguard.stages.cues import UNSCORED, Scores, score
-from ridgeguard.stages.decision import admit, decide
+from ridgeguard.stages.decision import decide
 from ridgeguard.stages.frame import frame
 from ridgeguard.stages.recognition import recognise
 from ridgeguard.stages.refusals import NONE, first_of

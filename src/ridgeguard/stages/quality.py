@@ -14,7 +14,7 @@ _LEAST_RIDGES_MM2, _LEAST_RIDGES_FOR_LIVE_MM2 = 8, 20
 _LEAST_COHERENCE, _LEAST_COHERENCE_FOR_LIVE, _STRIPES = 0.13, 0.25, 0.97
 _EDGES = 0.25  # real prints stay under 0.2
 _FAINT_SHARE = 0.36  # of the sensor's usual contrast
-_PARTIAL_SHARE = 0.15  # of its usual area
+LEAST_SHARE_OF_AREA, AMPLE_SHARE_OF_AREA = 0.15, 0.7  # of its usual area
 
 
 def unusable(segmentation: Segmentation) -> Tensor:
@@ -30,8 +30,8 @@ def unusable(segmentation: Segmentation) -> Tensor:
     )
 
 
-def too_little(area_mm2: Tensor, usual_area_mm2: Tensor) -> Tensor:
-    return area_mm2 < (_PARTIAL_SHARE * usual_area_mm2).at_least(_LEAST_RIDGES_FOR_LIVE_MM2)
+def too_little(area_mm2: Tensor) -> Tensor:
+    return area_mm2 < _LEAST_RIDGES_FOR_LIVE_MM2
 
 
 def too_faint(contrast: Tensor, usual_contrast: Tensor) -> Tensor:

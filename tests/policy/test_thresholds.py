@@ -21,7 +21,7 @@ def dotted(logits, spoofs=(), made=(-20,), name="dotted"):
 
 def test_a_threshold_rises_to_stop_made_spoofs_but_not_into_the_live_prints():
     live = np.random.default_rng(0).normal(2, 0.5, 20)
-    assert dotted(live).threshold < dotted(live, made=[0.5]).threshold == 0.5
+    assert dotted(live).threshold < dotted(live, made=[-0.5]).threshold == -0.5
     assert dotted(live, made=[2]).threshold < live.min() + 0.5
 
 

@@ -19,9 +19,9 @@ SKIN_OF_FAMILY: dict[str, dict[str, float]] = {
     "dotted": {CLEAN_VALLEYS: 4},
 }
 _LIVE_SPREADS = 2.6
-_LIVE_SPREADS_OF_CLEAN = 2.2  # its live prints spread upwards, with a short tail below
+_LIVE_SPREADS_OF_CLEAN = 2.35  # good casts lie nearest to skin, above all for a small training set
 _LIVE_SPREADS_IF_COVERED = 3.4
-_MADE_SPOOFS_STOPPED, _FEWEST_SPREADS = 0.7, 2.3
+_MADE_SPOOFS_STOPPED, _FEWEST_SPREADS = 0.6, 2.3
 # The spread of a few prints is a poor estimate, so it is drawn towards what sensors usually have.
 _USUAL_SPREAD, _FINGERS_OF_USUAL_SPREAD, _MOST_SPREAD = 1.4, 25, 1.7
 _LOGIT_THRESHOLDS = (0.0, 0.5)
@@ -61,13 +61,15 @@ def family_cue(cue: Cue, evidence: Evidence, made: Sequence[Measures]) -> Cue:
     live = values(cue, evidence.live)
     usual = _USUAL_SPREAD if cue.name in SKIN_OF_FAMILY else _USUAL_SPREAD / 2
     middle, own_spread, spread = _middle_and_spreads(live, evidence.fingers, usual)
-    threshold = middle - spread * (_LIVE_SPREADS_OF_CLEAN if cue.name == "clean" else _LIVE_SPREADS)
+    is_strict = cue.name == "clean" and not evidence.learnt_spoofs
+    threshold = middle - spread * (_LIVE_SPREADS_OF_CLEAN if is_strict else _LIVE_SPREADS)
     if evidence.learnt_spoofs and np.median(values(cue, evidence.learnt_spoofs)) < threshold:
         threshold = middle - spread * _LIVE_SPREADS_IF_COVERED
+    else:
+        over_made = np.quantile(values(cue, made), _MADE_SPOOFS_STOPPED)
+        threshold = max(threshold, min(over_made, middle - _FEWEST_SPREADS * own_spread))
     if cue.name == "dotted":  # above 0, neither the head nor the valleys show any specks
         threshold = min(threshold, 0)
-    over_made = np.quantile(values(cue, made), _MADE_SPOOFS_STOPPED)
-    threshold = max(threshold, min(over_made, middle - _FEWEST_SPREADS * own_spread))
     return cue.but(threshold=float(threshold), scale=spread)
 
 

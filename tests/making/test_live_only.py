@@ -54,7 +54,7 @@ def test_a_model_that_passes_a_family_of_made_spoofs_is_not_written(tmp_path):
     write_prints(tmp_path / "door/live", "SimA", 10)
     unchanged = "ridgeguard.synthetic.augment:_same"
     config = {"training": QUICK["training"] | {"spoof_families": [unchanged]}}
-    with pytest.raises(AdaptationError, match=r"made .* spoofs pass \(18 of 18"):
+    with pytest.raises(AdaptationError, match=r"made .* spoofs pass \(36 of 36"):
         ridgeguard.train(tmp_path / "door", tmp_path / "m.model", config=config)
     assert not (tmp_path / "m.model").exists()
 

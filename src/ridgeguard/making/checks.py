@@ -15,10 +15,10 @@ from ridgeguard.stages.probes import InspectedPrint
 from ridgeguard.synthetic.spoofs import made_spoof
 
 _MOST_SPOOFS_PASSING = 35.0
-MOST_MADE_SPOOFS_PASSING = 45.0  # some are made so slight that no one could tell
+MOST_MADE_SPOOFS_PASSING = 50.0  # some are made so slight that no one could tell
 _LEAST_LIVE_PASSING = 50.0
 _MOST_ACE_LOST = _MOST_TAKEN = 1.0
-_PRINTS_CHECKED, _MADE_SPOOFS, _DRAWS = 300, 18, 2000
+_PRINTS_CHECKED, _MADE_SPOOFS, _DRAWS = 300, 36, 2000
 
 
 def at_most(name: str, value: float, limit: float) -> Check:

@@ -64,4 +64,4 @@ PAPER_ON_CPU: dict[str, Any] = {
         "cycle_weight": 5,
     },
 }
-"""Laid over `PAPER` where there is no GPU, on which that would take days."""
+"""Laid over `PAPER` where there is no GPU, since an adaptation would then take many hours."""

@@ -11,40 +11,40 @@ PERCENTS = st.floats(1, 40)
 
 
 def prints(head, logits):
-    return [{head: float(logit), "clean valleys": 0.0} for logit in logits]
+    return [{head: float(logit), "clean valleys": 0.0, "even valleys": 0.0} for logit in logits]
 
 
-def dotted(logits, spoofs=(), made=(-20,), name="dotted"):
+def rough(logits, spoofs=(), made=(-20,), name="rough"):
     evidence = cues.Evidence(prints(name, logits), len(logits), prints(name, spoofs))
     return cues.family_cue(cues.bare_cue(name, [name]), evidence, prints(name, made))
 
 
 def test_a_threshold_rises_to_stop_made_spoofs_but_not_into_the_live_prints():
     live = np.random.default_rng(0).normal(2, 0.5, 20)
-    assert dotted(live).threshold < dotted(live, made=[-0.5]).threshold == -0.5
-    assert dotted(live, made=[2]).threshold < live.min() + 0.5
+    assert rough(live).threshold < rough(live, made=[-0.5]).threshold == -0.5
+    assert rough(live, made=[2]).threshold < live.min() + 0.5
 
 
-def test_clean_valleys_are_never_called_dotted():
-    assert dotted([9.0] * 20).threshold == 0 < dotted([9.0] * 20, name="mine:family").threshold
+def test_dry_live_prints_do_not_drag_the_dotted_cue_down():
+    dry = [3.0] * 15 + [-1.5] * 5
+    assert rough(dry).threshold < -1
+    assert rough(dry, name="dotted").threshold == rough([9.0] * 20, name="dotted").threshold == 0
 
 
 def test_one_odd_live_print_hardly_moves_a_threshold():
     usual = np.random.default_rng(0).normal(2, 1.4, 20)
-    assert dotted(usual).threshold < np.quantile(usual, 0.05)
-    assert dotted([*usual[1:], -50]).threshold > dotted(usual).threshold - 0.8
+    assert rough(usual).threshold < np.quantile(usual, 0.05)
+    assert rough([*usual[1:], -50]).threshold > rough(usual).threshold - 0.8
 
 
 def test_prints_that_happen_to_be_alike_leave_room_for_other_people():
-    assert dotted([2.0] * 20).threshold < 0
+    assert rough([2.0] * 20).threshold < 0
 
 
 def test_a_cue_is_milder_only_where_real_spoofs_cover_its_fault():
     live = np.random.default_rng(0).normal(2, 1.4, 200)
     assert (
-        dotted(live, [-9] * 60).threshold
-        < dotted(live, [2] * 60).threshold
-        == dotted(live).threshold
+        rough(live, [-9] * 60).threshold < rough(live, [2] * 60).threshold == rough(live).threshold
     )
 
 

@@ -69,7 +69,7 @@ def test_the_card_has_validation_figures(detector):
 def test_the_paper_preset_trains_adapts_and_explains(tree, targets, tmp_path, live):
     config = {
         "network": {"patch_size": 4},
-        "training": {"augmentation": "cutmix", "batch_size": 8},
+        "training": {"augmentation": "cutmix", "batch_size": 8, "least_epoch_size": 1},
         "adaptation": {"epochs": 1},
         "gan": {"filters": 4, "blocks": 1, "steps": 2, "identity_weight": 5},
     }

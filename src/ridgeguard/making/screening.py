@@ -12,7 +12,14 @@ from ridgeguard.model import Model
 from ridgeguard.policy.cues import Measures, bare_cue, value
 from ridgeguard.policy.thresholds import measurer_of
 from ridgeguard.profiling.fingers import count_fingers
-from ridgeguard.profiling.prints import for_each_print, live_of, prints_of, spaced, spoofs_of
+from ridgeguard.profiling.prints import (
+    finger_of,
+    for_each_print,
+    live_of,
+    prints_of,
+    spaced,
+    spoofs_of,
+)
 from ridgeguard.profiling.survey import FEWEST_PRINTS, Sensor
 from ridgeguard.settings import Preprocessing
 from ridgeguard.stages.probes import InspectedPrint, skin_measures
@@ -59,7 +66,9 @@ def screen(sensor: Sensor) -> None:
     fingers = count_fingers(
         (each for s in some for each in prints_of(s, profile.ppi)), _FEWEST_FINGERS
     )
-    if fingers < _FEWEST_FINGERS:
+    # Names alone prove nothing, but where they agree, one pair of prints that match is enough.
+    is_named_so = len(set(map(finger_of, some))) < _FEWEST_FINGERS
+    if fingers < (min(len(some), 2 * _FEWEST_FINGERS) if is_named_so else _FEWEST_FINGERS):
         raise DataError(
             f"the live prints of {profile.name} seem to be of one or two fingers, "
             "so the model would reject other people: capture about 20 different fingers, "

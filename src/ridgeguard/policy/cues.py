@@ -21,9 +21,10 @@ SKIN_OF_FAMILY: dict[str, dict[str, float]] = {
 _LIVE_SPREADS = 2.6
 _LIVE_SPREADS_OF_CLEAN = 2.35  # good casts lie nearest to skin, above all for a small training set
 _LIVE_SPREADS_IF_COVERED = 3.4
+_SPREADS_OF_DOTTED = 1.0  # it stays at 0 unless the live prints lie nearer than this
 _MADE_SPOOFS_STOPPED, _FEWEST_SPREADS = 0.6, 2.3
 # The spread of a few prints is a poor estimate, so it is drawn towards what sensors usually have.
-_USUAL_SPREAD, _FINGERS_OF_USUAL_SPREAD, _MOST_SPREAD = 1.4, 25, 1.7
+_USUAL_SPREAD, _PEOPLE_OF_USUAL_SPREAD, _MOST_SPREAD = 1.4, 25, 1.7
 _LOGIT_THRESHOLDS = (0.0, 0.5)
 _SCATTER_ALLOWED_FOR = 0.5
 
@@ -33,7 +34,7 @@ class Evidence:
     """What one sensor's prints measure."""
 
     live: Sequence[Measures]
-    fingers: int
+    people: int
     """How many gave the live prints."""
     learnt_spoofs: Sequence[Measures] = ()
 
@@ -60,11 +61,14 @@ def family_cue(cue: Cue, evidence: Evidence, made: Sequence[Measures]) -> Cue:
     """
     live = values(cue, evidence.live)
     usual = _USUAL_SPREAD if cue.name in SKIN_OF_FAMILY else _USUAL_SPREAD / 2
-    middle, own_spread, spread = _middle_and_spreads(live, evidence.fingers, usual)
+    middle, own_spread, spread = _middle_and_spreads(live, evidence.people, usual)
     is_strict = cue.name == "clean" and not evidence.learnt_spoofs
     threshold = middle - spread * (_LIVE_SPREADS_OF_CLEAN if is_strict else _LIVE_SPREADS)
     if evidence.learnt_spoofs and np.median(values(cue, evidence.learnt_spoofs)) < threshold:
         threshold = middle - spread * _LIVE_SPREADS_IF_COVERED
+    elif cue.name == "dotted" and not evidence.learnt_spoofs:
+        # Dry skin has specks too, and a few dry prints would drag this far down among casts.
+        threshold = middle - spread * _SPREADS_OF_DOTTED
     else:
         over_made = np.quantile(values(cue, made), _MADE_SPOOFS_STOPPED)
         threshold = max(threshold, min(over_made, middle - _FEWEST_SPREADS * own_spread))
@@ -108,12 +112,12 @@ def shift(cue: Cue, before: Sequence[Measures], after: Sequence[Measures]) -> fl
     return max(float(intercept + _SCATTER_ALLOWED_FOR * scatter), 0.0)
 
 
-def _middle_and_spreads(live: np.ndarray, fingers: int, usual: float) -> tuple[float, float, float]:
+def _middle_and_spreads(live: np.ndarray, people: int, usual: float) -> tuple[float, float, float]:
     """The mean, the spread of these prints, and the spread to expect of other people's.
 
     One odd print must not let spoofs in, so it counts as no further out than the threshold.
     """
     reach = _LIVE_SPREADS * usual
     kept = live.clip(np.median(live) - reach, np.median(live) + reach)
-    variance = np.average([kept.var(), usual**2], weights=[fingers, _FINGERS_OF_USUAL_SPREAD])
+    variance = np.average([kept.var(), usual**2], weights=[people, _PEOPLE_OF_USUAL_SPREAD])
     return float(kept.mean()), float(kept.std()), min(float(np.sqrt(variance)), _MOST_SPREAD)

@@ -11,7 +11,7 @@ from ridgeguard.model import Model
 from ridgeguard.plugins import is_plugin
 from ridgeguard.policy import cues
 from ridgeguard.policy.cues import Measures
-from ridgeguard.profiling.prints import finger_of, for_each_print, live_of, spaced, spoofs_of
+from ridgeguard.profiling.prints import for_each_print, live_of, spaced, spoofs_of
 from ridgeguard.settings import SPOOF_FAMILIES, Preprocessing
 from ridgeguard.stages.probes import InspectedPrint, measurer
 from ridgeguard.synthetic.damage import damages
@@ -73,8 +73,7 @@ def with_thresholds(
     if how.kind == "patches" and not (families or learnt_here):
         families = list(SPOOF_FAMILIES)
     learnt = measured(spoofs_of(samples)) if knows_spoofs else []
-    fingers = len({finger_of(sample) for sample in live_of(samples)})
-    evidence = cues.Evidence(live, fingers, learnt)
+    evidence = cues.Evidence(live, len({sample.subject for sample in live_of(samples)}), learnt)
     chosen = [
         cues.family_cue(cues.bare_cue(name, heads), evidence, made(name)) for name in families
     ]

@@ -18,6 +18,7 @@ _SPOOFS_STRAY = 1.35  # further than the live prints that a profile was made fro
 _PIECES_STRAY = 3.0
 _FILLED = 0.7  # of an image, by ridges
 _FRAME_SLACK = 1.15
+_ONE_SPOT_INCHES = 0.064  # half a patch: places as near as this all show the same
 
 
 class Admission(NamedTuple):
@@ -75,8 +76,10 @@ def _is_partial(
     area = inspection.area_mm2
     # A whole print of another sensor is small too at the wrong resolution, but has room around it.
     is_piece = ~is_known & (distance <= _PIECES_STRAY) & (inspection.mask.mean() > _FILLED)
+    reach = (inspection.centres.max(0) - inspection.centres.min(0)).max() / inspection.ppi
+    is_one_spot = is_known & (reach < _ONE_SPOT_INCHES)
     return (
         quality.too_little(area)
         | (is_known & (area < quality.LEAST_SHARE_OF_AREA * usual_area))
-        | (is_piece & (area < quality.AMPLE_SHARE_OF_AREA * usual_area))
+        | ((is_piece | is_one_spot) & (area < quality.AMPLE_SHARE_OF_AREA * usual_area))
     )

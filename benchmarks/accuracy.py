@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 from damages import DAMAGES, fitted
-from study import BIOMETRIKA, HI_SCAN, KINDS, SENSORS, Study, pixels_of
+from study import BIOMETRIKA, HI_SCAN, SENSORS, Study, pixels_of
 
 import ridgeguard
 from ridgeguard.allocator import keep_freed_memory
@@ -26,9 +26,9 @@ FRAMES = 3
 
 
 def main_figures(study):
-    for kind in KINDS:
-        for sensor in SENSORS:
-            yield kind, sensor, study.rates(study.model(kind, sensor), sensor)
+    for sensor in SENSORS:
+        for kind, detector in study.models(sensor).items():
+            yield kind, sensor, study.rates(detector, sensor)
 
 
 def calibrated(study):
@@ -50,10 +50,7 @@ def more_data(study):
 
 def other_sensors(study):
     for sensor, samples in study.live_only.items():
-        try:
-            detector = study.model("live only", sensor)
-        except (AdaptationError, DataError) as error:
-            print(f"{sensor}, seed {study.seed}: {error!r}", flush=True)
+        if not (detector := study.models(sensor, ["live only"]).get("live only")):
             continue
         results = [detector.check(s.path) for s in samples if s.subject not in study.half(samples)]
         figures = {
@@ -70,9 +67,8 @@ def unknown(study):
         others[name] = [
             path for path in (study.bench / "small" / name).rglob("*") if path.is_file()
         ]
-    for kind in KINDS:
-        for sensor in SENSORS:
-            detector = study.model(kind, sensor)
+    for sensor in SENSORS:
+        for kind, detector in study.models(sensor).items():
             known = {profile.name for profile in detector.card.profiles}
             known |= {"FVC2002_DB2"} if BIOMETRIKA in known else set()  # the same kind of device
             prints = [pixels_of(path) for name in others.keys() - known for path in others[name]]
@@ -88,7 +84,7 @@ def unknown(study):
 
 def damage(study):
     for sensor in SENSORS:
-        detectors = {kind: study.model(kind, sensor) for kind in KINDS}
+        detectors = study.models(sensor)
         tests = study.tests(sensor)
         live = [sample for sample in tests if sample.is_live]
         samples = live[:: len(live) // 30][:30] + [sample for sample in tests if not sample.is_live]
@@ -163,9 +159,9 @@ def hazards(study):
 
 
 def touches(study):
-    for kind in KINDS:
-        for sensor in SENSORS:
-            detector, fingers = study.model(kind, sensor), defaultdict(list)
+    for sensor in SENSORS:
+        for kind, detector in study.models(sensor).items():
+            fingers = defaultdict(list)
             for sample in study.tests(sensor):
                 fingers[sample.is_live, finger_in(sample.path.stem)].append(pixels_of(sample.path))
             errors = defaultdict(list)
@@ -187,7 +183,8 @@ def touches(study):
 def tuned(study):
     """To a BPCER of 5% on live training prints, and measured on the testing people."""
     for sensor in SENSORS:
-        study.model("live only", sensor)
+        if not study.models(sensor, ["live only"]):
+            continue
         prints = [pixels_of(s.path) for s in study.data.select("train", sensor) if s.is_live]
         with tempfile.TemporaryDirectory() as folder:
             model, out = study.work / f"live only-{sensor}-20-{study.seed}.model", Path(folder, "m")

@@ -10,6 +10,7 @@ from PIL import Image
 import ridgeguard
 from ridgeguard import Detector
 from ridgeguard.datasets import load_dataset, load_target
+from ridgeguard.errors import AdaptationError, DataError
 from ridgeguard.evaluation import Trial, compute_metrics
 
 BIOMETRIKA, HI_SCAN = SENSORS = "Biometrika_2011", "Hi_Scan"
@@ -35,6 +36,16 @@ class Study:
         if kind == "trained":
             return Detector.load(self.trained(sensor))
         return self.made(kind, sensor, "20", self.draw(sensor))
+
+    def models(self, sensor, kinds=KINDS):
+        """By kind. One that is refused is named, and left out of the figures."""
+        made = {}
+        for kind in kinds:
+            try:
+                made[kind] = self.model(kind, sensor)
+            except (AdaptationError, DataError) as error:
+                print(f"refused: {kind}, {sensor}, seed {self.seed}: {error!r}", flush=True)
+        return made
 
     def trained(self, sensor):
         path = self.work / f"trained-{sensor}-{self.seed}.model"

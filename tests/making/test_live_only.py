@@ -72,6 +72,13 @@ def test_one_finger_is_refused_whatever_its_files_are_called(tmp_path):
         ridgeguard.train(takes, tmp_path / "m.model")
 
 
+def test_names_that_state_one_finger_are_believed(tmp_path):
+    for take, path in enumerate(write_prints(tmp_path / "door/live", "SimA", 6)):
+        path.rename(path.with_name(f"007_3_{take}.png"))
+    with pytest.raises(DataError, match="one or two fingers"):
+        ridgeguard.train(tmp_path / "door", tmp_path / "m.model")
+
+
 def test_held_out_prints_share_no_finger_with_the_rest(tree):
     samples = ridgeguard.datasets.load_dataset(tree).select("train", "SimA")
     held = hold_out([(None, samples)], make_settings())

@@ -1,6 +1,7 @@
 """Refusing prints from which no safe model can be made, before any work is spent on them."""
 
 import logging
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -27,6 +28,7 @@ from ridgeguard.stages.skin import CLEAN_VALLEYS, MEASURES
 
 _log = logging.getLogger(__name__)
 _FEWEST_FINGERS = 3
+_PERSON_FINGER_TAKE = re.compile(r"\d{1,3}_\d{1,2}_\d{1,2}")
 _PRINTS_FOR_FINGERS, _PRINTS_SCREENED, _SUSPECTS_NAMED = 24, 200, 20
 _DIRTIEST_LIVE_VALLEYS = -0.56  # about one live print in a hundred is dirtier
 _SHARE_OF_SUSPECTS = 0.12
@@ -66,9 +68,12 @@ def screen(sensor: Sensor) -> None:
     fingers = count_fingers(
         (each for s in some for each in prints_of(s, profile.ppi)), _FEWEST_FINGERS
     )
-    # Names alone prove nothing, but where they agree, one pair of prints that match is enough.
+    # Most names prove nothing, but where they agree, one pair of prints that match is enough.
     is_named_so = len(set(map(finger_of, some))) < _FEWEST_FINGERS
-    if fingers < (min(len(some), 2 * _FEWEST_FINGERS) if is_named_so else _FEWEST_FINGERS):
+    is_stated = is_named_so and all(_PERSON_FINGER_TAKE.fullmatch(s.path.stem) for s in some)
+    if is_stated or fingers < (
+        min(len(some), 2 * _FEWEST_FINGERS) if is_named_so else _FEWEST_FINGERS
+    ):
         raise DataError(
             f"the live prints of {profile.name} seem to be of one or two fingers, "
             "so the model would reject other people: capture about 20 different fingers, "

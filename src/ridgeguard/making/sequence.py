@@ -35,7 +35,8 @@ class Made:
     def refuse_failure(self) -> None:
         if failed := [check for check in self.checks if not check.passed]:
             lines = [f"{check.name}: {check.value:g}, limit {check.limit:g}" for check in failed]
-            raise AdaptationError("\n  ".join(["no model was written, as checks failed:", *lines]))
+            heading = "no model was written, as checks failed; more prints, of more people, help:"
+            raise AdaptationError("\n  ".join([heading, *lines]))
 
     def save(self, out: StrPath) -> None:
         self.model.save(out)

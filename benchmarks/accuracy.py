@@ -188,7 +188,11 @@ def tuned(study):
         prints = [pixels_of(s.path) for s in study.data.select("train", sensor) if s.is_live]
         with tempfile.TemporaryDirectory() as folder:
             model, out = study.work / f"live only-{sensor}-20-{study.seed}.model", Path(folder, "m")
-            ridgeguard.tune(model, prints, out, max_bpcer=5)
+            try:
+                ridgeguard.tune(model, prints, out, max_bpcer=5)
+            except DataError as error:
+                print(f"refused: {sensor}, seed {study.seed}: {error}", flush=True)
+                continue
             yield "tuned to BPCER 5", sensor, study.rates(ridgeguard.Detector.load(out), sensor)
 
 

@@ -71,9 +71,8 @@ def screen(sensor: Sensor) -> None:
     # Most names prove nothing, but where they agree, one pair of prints that match is enough.
     is_named_so = len(set(map(finger_of, some))) < _FEWEST_FINGERS
     is_stated = is_named_so and all(_PERSON_FINGER_TAKE.fullmatch(s.path.stem) for s in some)
-    if is_stated or fingers < (
-        min(len(some), 2 * _FEWEST_FINGERS) if is_named_so else _FEWEST_FINGERS
-    ):
+    needed = min(len(some), 2 * _FEWEST_FINGERS) if is_named_so else _FEWEST_FINGERS
+    if is_stated or fingers < needed:
         raise DataError(
             f"the live prints of {profile.name} seem to be of one or two fingers, "
             "so the model would reject other people: capture about 20 different fingers, "

@@ -13,7 +13,7 @@ from ridgeguard.making import checks
 from ridgeguard.making.screening import screen
 from ridgeguard.model import Model
 from ridgeguard.policy.thresholds import measurer_of, with_even_odds, with_thresholds
-from ridgeguard.profiling.prints import finger_of, spoofs_of
+from ridgeguard.profiling.prints import finger_of, live_of, spoofs_of
 from ridgeguard.profiling.survey import Sensor, survey
 from ridgeguard.settings import Settings
 
@@ -66,7 +66,7 @@ def hold_out(sensors: Sequence[Sensor], settings: Settings) -> set[Sample]:
     for _, samples in sensors:
         if len(spoofs := spoofs_of(samples)) < FEWEST_SPOOFS:
             held.update(spoofs)
-            samples = [sample for sample in samples if sample.is_live]
+            samples = live_of(samples)
         units = {sample: sample for sample in samples}
         if len({sample.subject for sample in samples}) < _PEOPLE_TO_SPARE_ONE:
             units = {replace(s, subject=finger_of(s)): s for s in samples}

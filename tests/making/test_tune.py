@@ -66,3 +66,10 @@ def test_an_unknown_sensor_is_refused(tmp_path):
     write_prints(tmp_path / "kiosk", "SimD", 15)
     with pytest.raises(DataError, match="doesn't know kiosk"):
         ridgeguard.tune(MODEL, tmp_path / "kiosk", tmp_path / "m.model", max_bpcer=20)
+
+
+def test_unrecognised_prints_may_outnumber_each_known_sensor_s(tmp_path):
+    letters = "D" * 7 + "A" * 6 + "B" * 6
+    prints = [render(f"Sim{letter}", None, 1300 + number) for number, letter in enumerate(letters)]
+    outcomes = ridgeguard.tune(MODEL, prints, tmp_path / "m.model", max_bpcer=50)
+    assert {each.sensor for each in outcomes} == {"SimA", "SimB"}

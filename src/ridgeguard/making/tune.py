@@ -50,14 +50,14 @@ def tune_model(
         names = [
             (each.sample, each.result.sensor) for each in checks.judged(detector, group, len(group))
         ]
-        votes = Counter(name for _, name in names)
-        if 2 * votes[None] > len(names):
+        votes = Counter(name for _, name in names if name)
+        if 2 * votes.total() < len(names):
             raise DataError(
                 f"the model doesn't know {group[0].sensor}: add it with `ridgeguard adapt`"
             )
         usual = votes.most_common(1)[0][0]
         for sample, name in dict(names).items():
-            sensors.setdefault(name or usual or "", []).append(sample)
+            sensors.setdefault(name or usual, []).append(sample)
 
     profiles, outcomes = {each.name: each for each in model.card.profiles}, []
     for name, own in sensors.items():

@@ -1,8 +1,10 @@
 import json
 import shutil
+import shutil
 
 import pytest
 from helpers import run
+from PIL import Image
 
 import ridgeguard
 from ridgeguard.errors import DataError, SettingsError
@@ -65,3 +67,10 @@ def test_outputs_replace_their_own_kind_but_never_the_input(scores, tmp_path):
         ridgeguard.evaluate_scores(tmp_path / "s.csv", save_scores=tmp_path / "s.csv")
     with pytest.raises(SettingsError, match=r"no \.pdf file"):
         ridgeguard.evaluate_scores(scores, report=tmp_path / "r.pdf")
+
+
+def test_an_oversized_file_has_the_code_that_check_gives_it(stored, small_tree, tmp_path):
+    tree = shutil.copytree(small_tree, tmp_path / "tree")
+    Image.new("L", (4000, 4000)).save(large := tree / "Testing/SimA/Live/999_0_0.png")
+    code = ridgeguard.Detector.load(stored).check(large).code
+    assert code == "too_large" and ridgeguard.evaluate(stored, tree).codes[code] == 1

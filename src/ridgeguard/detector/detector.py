@@ -98,7 +98,7 @@ class Detector:
                 finger = fingers.setdefault(judged.result.position or None, {})
                 finger.setdefault(judged.fingerprint.digest(), judged.result)
         if not fingers:
-            return self._error(ImageError("the touch has no frames"), None)
+            return self.failure(ImageError("the touch has no frames"))
         return least_live(pool(list(finger.values())) for finger in fingers.values())
 
     def explain(
@@ -119,7 +119,7 @@ class Detector:
         try:
             prints = read(source, raw_size=raw_size)
         except ImageError as error:
-            return [Judgement(self._error(error, path))]
+            return [Judgement(self.failure(error, path))]
         return [self.judge(each, path, index) for index, each in enumerate(prints)]
 
     def judge(self, fingerprint: Fingerprint, path: str | None = None, index: int = 0) -> Judgement:
@@ -164,7 +164,7 @@ class Detector:
         inputs = {name: np.array(value, np.int64) for name, value in options.items()}
         return self._session.run(pixels=pixels, **inputs) | options
 
-    def _error(self, error: ImageError, path: str | None) -> Result:
+    def failure(self, error: ImageError, path: str | None = None) -> Result:
         failed = Result(
             Verdict.ERROR, None, str(error), path=path, code=Code.UNREADABLE, model=self.id
         )

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ridgeguard.codes import Code
 from ridgeguard.datasets import Sample, warn_of_corrupt
 from ridgeguard.detector import Detector, Result, Verdict
 from ridgeguard.errors import DataError, ImageError
@@ -53,10 +52,7 @@ def score_samples(detector: Detector, samples: Sequence[Sample]) -> list[Scored]
         try:
             prints = read(sample.path)
         except ImageError as error:
-            failed = Result(
-                Verdict.ERROR, None, str(error), code=Code.UNREADABLE, model=detector.id
-            )
-            return [Scored(sample, failed)]
+            return [Scored(sample, detector.failure(error))]
         if any(each.digest() in detector.model.digests for each in prints):
             raise DataError(
                 f"the model was trained or adapted on {sample.path} or a copy of it, or tuned with "

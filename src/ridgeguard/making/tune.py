@@ -129,9 +129,10 @@ def _tuned(
         passing |= {f"of made {name} spoofs": each.percent for name, each in made.items()}
     kind, worst = max(passing.items(), key=lambda entry: entry[1], default=("", 0))
     if worst > _MOST and not force:
+        remedy = "allow a higher rate" if policy.limits == "bpcer" else "ask for a lower rate"
         raise DataError(
             f"at that threshold {profile.name} would pass {worst:.0f}% {kind}: "
-            "allow a higher rate, or give --force if you mean it"
+            f"{remedy}, or give --force if you mean it"
         )
     return profile, Tuned(profile.name, profile.offset, metrics, made)
 

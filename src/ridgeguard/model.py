@@ -15,6 +15,7 @@ from pydantic import ValidationError
 from ridgeguard.card import FORMAT_VERSION, Card, Profile
 from ridgeguard.errors import ModelError
 from ridgeguard.files import StrPath, write_atomically
+from ridgeguard.migrations import format_2
 from ridgeguard.settings import explain
 
 _log = logging.getLogger(__name__)
@@ -129,9 +130,11 @@ def _unpack(archive: zipfile.ZipFile) -> Model:
         )
     is_old = fields["format_version"] == 1
     if is_old:
-        from ridgeguard.format_1 import converted_card, converted_network
+        from ridgeguard.migrations.format_1 import converted_card, converted_network
 
         fields = converted_card(fields)
+    if fields["format_version"] == 2:
+        fields = format_2.converted_card(fields)
     card = Card.model_validate(fields)
     networks = []
     for index, network in enumerate(card.networks):

@@ -1,6 +1,5 @@
 import json
 import shutil
-import shutil
 
 import pytest
 from helpers import run

@@ -167,7 +167,7 @@ def _settings_of(model: Model, *, retrains: bool) -> Settings:
     card = model.card
     settings = make_settings("paper" if card.preprocessing.kind == "region" else "default")
     stored = {**card.settings, "network": card.networks[0].settings}
-    if card.converted_from and settings.preset == "default":
+    if card.converted_from == 1 and settings.preset == "default":
         stored = {"seed": stored.get("seed")}
     settings = inherit(settings, stored).but(preprocessing=card.preprocessing)
     if retrains and _is_cut_down(settings):

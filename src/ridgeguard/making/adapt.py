@@ -9,7 +9,6 @@ from ridgeguard.datasets import Sample, audit
 from ridgeguard.detector import Detector
 from ridgeguard.errors import DataError, SettingsError, needs_extra
 from ridgeguard.making import checks, targets, translation_checks
-from ridgeguard.making.screening import without_suspects
 from ridgeguard.making.sequence import Made, calibrated, checked, hold_out, surveyed
 from ridgeguard.model import Model
 from ridgeguard.plugins import is_plugin
@@ -43,11 +42,10 @@ def adapt_model(
     for group, given in zip(readable, groups, strict=True):
         if not group:
             raise DataError(f"none of the files of {given[0].sensor} can be read")
-    sensors = surveyed(readable, ppi, screened=not keep_failed)
+    sensors = surveyed(readable, settings, ppi, screened=not keep_failed)
     kept, sensors = targets.place(model, sensors, are_new=are_new, replaces=replaces)
     for sensor in () if keep_failed else sensors:
         targets.refuse_simulated_source(model, sensor)
-    sensors = [without_suspects(model, sensor) for sensor in sensors]
     used = [sample for _, samples in (*sensors, *sources * translates) for sample in samples]
 
     taught, unseen = None, set(used)

@@ -6,12 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ridgeguard.card import FEWEST_SPOOFS
+from ridgeguard.card import FEWEST_SPOOFS, Profile
 from ridgeguard.datasets import Sample
 from ridgeguard.errors import DataError
-from ridgeguard.model import Model
-from ridgeguard.policy.cues import Measures, bare_cue, value
-from ridgeguard.policy.thresholds import measurer_of
+from ridgeguard.policy.families import FAMILIES, Measures
 from ridgeguard.profiling.fingers import count_fingers
 from ridgeguard.profiling.prints import (
     finger_of,
@@ -24,7 +22,7 @@ from ridgeguard.profiling.prints import (
 from ridgeguard.profiling.survey import FEWEST_PRINTS, Sensor
 from ridgeguard.settings import Preprocessing
 from ridgeguard.stages.probes import InspectedPrint, skin_measures
-from ridgeguard.stages.skin import CLEAN_VALLEYS, MEASURES
+from ridgeguard.stages.skin import BEADED_RIDGES, CLEAN_VALLEYS, EVEN_VALLEYS
 
 _log = logging.getLogger(__name__)
 _FEWEST_FINGERS = 3
@@ -33,22 +31,18 @@ _PRINTS_FOR_FINGERS, _PRINTS_SCREENED, _SUSPECTS_NAMED = 24, 200, 20
 _DIRTIEST_LIVE_VALLEYS = -0.56  # about one live print in a hundred is dirtier
 _SHARE_OF_SUSPECTS = 0.12
 _SMEARED, _CLEAN = 0.5, 0.15  # the coherence and the valleys that half of gelatine casts lie under
-_SHARE_SMEARED = 0.3
-_FAR_BELOW, _COHERENCE_WEIGHT = 5.0, 4  # in the units of the `rough` cue
+_PLAINEST_LIVE_RIDGES = 20.5  # by the `clean` family's measures; live prints lie above 21.5
+_MANY = 0.3  # as a share of the prints
+_FAR_BELOW = 3.5  # the upper quartile, by any family's measures
 _CLEARLY_APART, _NOT_APART = 1.5, -0.3  # standard deviations
 
 
 def screen(sensor: Sensor) -> None:
     profile, samples = sensor
-
-    def measured(some: Sequence[Sample]) -> list[tuple[Sample, Measures]]:
-        def measure(sample: Sample, found: InspectedPrint, _: int) -> tuple[Sample, Measures]:
-            patches = found.images(Preprocessing(), profile.bright_ridges)
-            return sample, {"coherence": found.coherence, **skin_measures(patches)}
-
-        return for_each_print(measure, spaced(some, _PRINTS_SCREENED), profile.ppi)
-
-    live, spoofs = measured(live_of(samples)), measured(spoofs_of(samples))
+    live, spoofs = (
+        _measured(profile, spaced(some, _PRINTS_SCREENED))
+        for some in (live_of(samples), spoofs_of(samples))
+    )
     if len(spoofs) >= FEWEST_SPOOFS and _look_swapped([m for _, m in live], [m for _, m in spoofs]):
         raise DataError(
             f"the spoofs of {profile.name} look more like skin than its live prints do, so the "
@@ -56,13 +50,15 @@ def screen(sensor: Sensor) -> None:
         )
     dirty = [sample for sample, each in live if each[CLEAN_VALLEYS] < _DIRTIEST_LIVE_VALLEYS]
     _refuse_suspects(profile.name, dirty, len(live))
-    # Dry skin is smeared too, so only many such prints show casts.
+    # Dry skin is smeared too, and wet skin plain, so only many such prints show casts.
     smeared = [
         sample
         for sample, each in live
         if each["coherence"] < _SMEARED and each[CLEAN_VALLEYS] < _CLEAN
     ]
-    _refuse_suspects(profile.name, smeared, len(live), 4, _SHARE_SMEARED)
+    plain = [s for s, each in live if FAMILIES["clean"].skin_value(each) < _PLAINEST_LIVE_RIDGES]
+    for suspects in (smeared, plain):
+        _refuse_suspects(profile.name, suspects, len(live), 4, _MANY)
 
     some = spaced(live_of(samples), _PRINTS_FOR_FINGERS)
     fingers = count_fingers(
@@ -80,31 +76,31 @@ def screen(sensor: Sensor) -> None:
         )
 
 
-def without_suspects(model: Model, sensor: Sensor) -> Sensor:
-    """Leave out live prints that the model's first network puts far below the others.
+def without_suspects(sensor: Sensor, *, may_refuse: bool) -> Sensor:
+    """Leave out live prints that have far more of a cast's fault than the others.
 
-    A new sensor moves every score, so only their order counts. A few such prints may be poor
-    captures of real fingers, and losing those only makes the thresholds stricter.
+    A few may be poor captures of real fingers, and losing those only makes the thresholds stricter.
     """
-    (profile, samples), how = sensor, model.card.preprocessing
-    if how.kind != "patches":
-        return sensor
-    measure, cue = measurer_of(model, 0), bare_cue("rough", model.card.networks[0].heads)
-
-    def score(sample: Sample, found: InspectedPrint, _: int) -> tuple[Sample, float]:
-        measures = measure(found.images(how, profile.bright_ridges))
-        return sample, value(cue, measures) + _COHERENCE_WEIGHT * found.coherence
-
-    live = for_each_print(score, live_of(samples), profile.ppi)
-    least = np.quantile([each for _, each in live], 0.75) - _FAR_BELOW
-    suspects = [sample for sample, each in live if each < least]
-    _refuse_suspects(
-        profile.name, suspects, len(live), min(4, len(live) - FEWEST_PRINTS + 1), _SHARE_SMEARED
-    )
+    profile, samples = sensor
+    live = _measured(profile, live_of(samples))
+    skin = np.array([[family.skin_value(m) for family in FAMILIES.values()] for _, m in live])
+    is_low = (skin < np.quantile(skin, 0.75, axis=0) - _FAR_BELOW).any(axis=1)
+    suspects = [sample for (sample, _), low in zip(live, is_low, strict=True) if low]
+    if may_refuse:
+        fewest = min(4, len(live) - FEWEST_PRINTS + 1)
+        _refuse_suspects(profile.name, suspects, len(live), fewest, _MANY)
     for sample in suspects:
         _log.warning("Left out, as it looks like a spoof: %s", sample.path)
     kept = [sample for sample in samples if sample not in suspects]
     return profile.but(live_prints=len(live_of(kept))), kept
+
+
+def _measured(profile: Profile, samples: Sequence[Sample]) -> list[tuple[Sample, Measures]]:
+    def measure(sample: Sample, found: InspectedPrint, _: int) -> tuple[Sample, Measures]:
+        patches = found.images(Preprocessing(), profile.bright_ridges)
+        return sample, {"coherence": found.coherence, **skin_measures(patches)}
+
+    return for_each_print(measure, samples, profile.ppi)
 
 
 def _refuse_suspects(
@@ -126,8 +122,9 @@ def _refuse_suspects(
 
 
 def _look_swapped(live: Sequence[Measures], spoofs: Sequence[Measures]) -> bool:
+    names = CLEAN_VALLEYS, EVEN_VALLEYS, BEADED_RIDGES
     a, b = (
-        np.array([[each[name] for name in MEASURES] for each in group]) for group in (live, spoofs)
+        np.array([[each[name] for name in names] for each in group]) for group in (live, spoofs)
     )
     apart = (b.mean(axis=0) - a.mean(axis=0)) / np.sqrt((a.var(axis=0) + b.var(axis=0)) / 2 + 1e-3)
     return bool(apart.sum() > _CLEARLY_APART and apart.min() > _NOT_APART)

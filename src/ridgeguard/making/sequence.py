@@ -10,7 +10,7 @@ from ridgeguard.detector import Detector
 from ridgeguard.errors import AdaptationError, DataError
 from ridgeguard.files import StrPath
 from ridgeguard.making import checks
-from ridgeguard.making.screening import screen
+from ridgeguard.making.screening import screen, without_suspects
 from ridgeguard.model import Model
 from ridgeguard.policy.thresholds import measurer_of, with_even_odds, with_thresholds
 from ridgeguard.profiling.prints import finger_of, live_of, spoofs_of
@@ -50,14 +50,20 @@ def by_sensor(samples: Sequence[Sample]) -> list[list[Sample]]:
 
 
 def surveyed(
-    groups: Sequence[Sequence[Sample]], ppi: int | None, *, screened: bool
+    groups: Sequence[Sequence[Sample]], settings: Settings, ppi: int | None, *, screened: bool
 ) -> list[Sensor]:
     if not groups:
         raise DataError("none of the files can be read")
     sensors = [(survey(group, ppi), list(group)) for group in groups]
     for sensor in sensors if screened else ():
         screen(sensor)
-    return sensors
+    if settings.preprocessing.kind == "region":  # the paper uses every print
+        return sensors
+    # With real spoofs to learn from, a poor live print teaches more than it harms.
+    return [
+        each if each[0].met_real_spoofs else without_suspects(each, may_refuse=screened)
+        for each in sensors
+    ]
 
 
 def hold_out(sensors: Sequence[Sensor], settings: Settings) -> set[Sample]:

@@ -31,7 +31,7 @@ def train_model(
     with needs_extra("train"):
         from ridgeguard.training.teaching import teach
     samples, families = found.distinct(samples), settings.training.spoof_families
-    sensors = surveyed(by_sensor(samples), ppi, screened=not keep_failed)
+    sensors = surveyed(by_sensor(samples), settings, ppi, screened=not keep_failed)
     if lacking := [each.name for each, _ in sensors if not (families or each.met_real_spoofs)]:
         raise DataError(
             f"{', '.join(lacking)} has too few spoofs for settings that make none: "

@@ -7,7 +7,7 @@ import numpy as np
 
 from ridgeguard.card import Check, Cue
 from ridgeguard.making.checks import at_least, at_most, spoofs_pass
-from ridgeguard.policy.cues import value
+from ridgeguard.policy.families import weighted
 from ridgeguard.policy.thresholds import Measure
 from ridgeguard.synthetic.operations import blurred
 
@@ -22,7 +22,9 @@ def spoofs_stay_spoofs(
     name: str, made: Sequence["Translation"], measure: Measure, cue: Cue
 ) -> Check:
     passed = [
-        value(cue, measure(each.after[None])) >= cue.threshold for each in made if not each.is_live
+        weighted(cue.weights, measure(each.after[None])) >= cue.threshold
+        for each in made
+        if not each.is_live
     ]
     return spoofs_pass(f"{name}: translated", sum(passed), len(passed))
 

@@ -10,7 +10,7 @@ from ridgeguard.fingerprint import Pixels
 from ridgeguard.model import Model
 from ridgeguard.plugins import is_plugin
 from ridgeguard.policy import cues
-from ridgeguard.policy.cues import Measures
+from ridgeguard.policy.families import Measures
 from ridgeguard.profiling.prints import for_each_print, live_of, spaced, spoofs_of
 from ridgeguard.settings import SPOOF_FAMILIES, Preprocessing
 from ridgeguard.stages.probes import InspectedPrint, measurer
@@ -74,12 +74,15 @@ def with_thresholds(
         families = list(SPOOF_FAMILIES)
     learnt = measured(spoofs_of(samples)) if knows_spoofs else []
     evidence = cues.Evidence(live, len({sample.subject for sample in live_of(samples)}), learnt)
+    # A network without a family's head lends its first.
     chosen = [
-        cues.family_cue(cues.bare_cue(name, heads), evidence, made(name)) for name in families
+        cues.family_cue(name, name if name in heads else heads[0], evidence, made(name))
+        for name in families
     ]
     if REAL_SPOOFS in heads and (profile.met_real_spoofs or not chosen):
         spoofs = measured([sample for sample in spoofs_of(samples) if sample in unseen])
-        chosen.append(cues.real_cue(live, spoofs, is_own=is_own))
+        real = cues.real_cue(live, spoofs, is_own=is_own)
+        chosen.append(cues.relieved(real, chosen) if knows_spoofs else real)
     conditions = _with_shifts(
         profile, samples, chosen, measure, how, 1 if knows_spoofs else _REAL_OVER_MADE
     )

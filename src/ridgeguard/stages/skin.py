@@ -1,47 +1,64 @@
-"""Measures of skin that need no training, from what varies along the ridges.
+"""Measures of skin that need no training: the shape of a band of detail, in valleys or ridges.
 
 A cast is rough and carries debris, so it touches the glass in its valleys too; skin doesn't. And
 a live ridge is a chain of beads between pores, where a cast's is even, with a gap here and there.
+Shapes depend on neither contrast nor sharpness, so live prints measure alike on most sensors.
 """
 
 import math
+from itertools import product
 
 import numpy as np
 
 from ridgeguard.stages.filters import box, convolution, filtered, gaussian
 from ridgeguard.stages.tensors import Tensor, concat, op, where
 
-MEASURES = CLEAN_VALLEYS, EVEN_VALLEYS, BEADED_RIDGES = (
-    "clean valleys",
-    "even valleys",
-    "beaded ridges",
+_STATISTICS = ("skewness", "evenness")
+"""Dark specks lower the first, and bright ones raise it. Any sparse marks lower the second."""
+_BANDS = ("fine roughness", "medium roughness", "coarse roughness", "fine detail", "medium detail")
+"""Roughness is the part of the detail that varies along the ridges."""
+MEASURES = tuple(
+    f"{statistic} of {band} in {place}"
+    for statistic, place, band in product(_STATISTICS, ("valleys", "ridges"), _BANDS)
 )
+CLEAN_VALLEYS = "skewness of fine roughness in valleys"
+EVEN_VALLEYS = "skewness of medium roughness in valleys"
+BEADED_RIDGES = "skewness of coarse roughness in ridges"
+
 INNER = slice(4, -4)  # where the filters have neighbours
 FINE, COARSE = 0.7, 1.4  # sigmas of two sizes of detail
 _STEP = 3.5  # pixels along a ridge
 _VALLEYS_FROM, _RIDGES_FROM = 0.5, 0.2  # standard deviations from the mean grey
+_LEAST_VARIANCE = 0.01
 
 
 def skin_measures(patches: Tensor, side: int) -> Tensor:
-    """As (count, 3), each higher for skin."""
+    """As (count, measures)."""
     grey, x, y = ridge_flow(patches, side)
-    along = _average_along_ridges(grey, x, y, side)
-    rest = grey - along
-    levels = filtered(along, gaussian(side, FINE)[INNER]).reshape(0, 1, -1)
-    levels = levels / (levels.square().mean(2, keep=True) + 1e-3).sqrt()
-    fine, coarse = (filtered(rest, gaussian(side, sigma)[INNER]) for sigma in (FINE, COARSE))
-    valleys = op("Clip", levels - _VALLEYS_FROM, 1e-6, 1.0)
-    ridges = op("Clip", -_RIDGES_FROM - levels, 1e-6, 1.0)
-    bands = (rest[:, INNER, INNER] - fine, valleys), (fine - coarse, valleys), (coarse, ridges)
-    return concat([skewness(*band) for band in bands], 1)
+    rest = grey - _average_along_ridges(grey, x, y, side)
+    (rest, rest_fine, rest_coarse), (grey, fine, coarse) = (
+        [each[:, INNER, INNER], *(filtered(each, gaussian(side, s)[INNER]) for s in (FINE, COARSE))]
+        for each in (rest, grey)
+    )
+    levels = (fine - rest_fine).reshape(0, 1, -1)
+    levels = levels * (1 / (levels.square().mean(2, keep=True) + 1e-3).sqrt())
+    places = op("Clip", concat([levels - _VALLEYS_FROM, -_RIDGES_FROM - levels], 1), 1e-6, 1.0)
+    bands = [rest - rest_fine, rest_fine - rest_coarse, rest_coarse, grey - fine, fine - coarse]
+    shapes = shape_of(concat(bands, 1).reshape(0, len(bands), -1), places)
+    return concat(shapes, 1).reshape(0, -1)
 
 
-def skewness(detail: Tensor, weights: Tensor) -> Tensor:
-    """As (count, 1), from squares of detail and their weights as (count, 1, pixels)."""
-    detail, total = detail.reshape(0, 1, -1), weights.sum(2)
-    squares = detail.square() * weights
-    variance = squares.sum(2) / total + 0.01
-    return (squares * detail).sum(2) / (total * variance * variance.sqrt())
+def shape_of(bands: Tensor, places: Tensor) -> tuple[Tensor, Tensor]:
+    """Skewness and evenness as (count, places, bands). Pixels are the last axis of both inputs."""
+    # A column at a time is several times quicker than one narrow matrix.
+    weights, bands = (places * (1 / places.sum(2, keep=True))).unsqueeze(3), bands.unsqueeze(1)
+    squares = bands.square()
+    size, variance, cube = (
+        (power @ weights).squeeze(3) for power in (bands.abs(), squares, squares * bands)
+    )
+    variance = variance + _LEAST_VARIANCE
+    deviation = variance.sqrt()
+    return cube / (variance * deviation), size / deviation
 
 
 def ridge_flow(patches: Tensor, side: int) -> tuple[Tensor, Tensor, Tensor]:
@@ -68,15 +85,15 @@ def _average_along_ridges(grey: Tensor, x: Tensor, y: Tensor, side: int) -> Tens
 
     Fetching from an enlarged copy takes a third of the time that `GridSample` does.
     """
-    rim = math.ceil(2 * _STEP)
-    halves = np.arange(-rim, 2 * side - 1 + rim) / 2
-    enlarged = filtered(
-        grey, (1 - np.abs(halves[:, None] - np.arange(side))).clip(0).astype(np.float32)
-    )
+    rim = 2 * math.ceil(_STEP)
+    halves = np.arange(-rim, 2 * side + rim)[:, None] / 2
+    rows = op("Pad", grey, [0, rim // 2, 0, 0, rim // 2 + 1, 0])
+    rows = rows @ (1 - np.abs(halves - np.arange(side))).clip(0).T
+    # Side by side, each row and its mean with the next lie in memory as the enlarged copy's do.
+    enlarged = concat([rows[:, :-1], (rows[:, :-1] + rows[:, 1:]) * 0.5], 2).reshape(0, -1)
     steps = (y * (2 * _STEP)).round() * len(halves) + (x * (2 * _STEP)).round()
     steps = filtered(steps, doubling(side)).reshape(0, -1).to(np.int32)
     places = np.arange(len(halves) ** 2).reshape(len(halves), -1)[rim:-rim:2, rim:-rim:2].ravel()
-    enlarged = enlarged.reshape(0, -1)
     ahead, behind = (
         op("GatherElements", enlarged, at, axis=1) for at in (places + steps, places - steps)
     )

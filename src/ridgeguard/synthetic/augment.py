@@ -18,7 +18,7 @@ from ridgeguard.synthetic.operations import (
     to_pixels,
 )
 
-_JPEG_SHARE, _WSQ_SHARE = 0.12, 0.08
+_JPEG_SHARE, _WSQ_SHARE, _NOISE_SHARE = 0.09, 0.06, 0.1
 
 
 def augmentation(name: str) -> ImageChange:
@@ -54,23 +54,21 @@ def other_skin(image: Floats, rng: Generator) -> Floats:
 
 
 def other_optics(image: Floats, rng: Generator) -> Floats:
-    """Random focus, tone, noise and compression, which also hide how a made spoof was made."""
+    """Slight changes of focus and tone, and now and then compression or noise.
+
+    Stronger ones hide the very faults that the heads must learn.
+    """
     low, span = image.min(), np.ptp(image) + 1e-3
     unit = (image - low) / span
-    if rng.random() < 0.5:
-        unit = blurred(unit, rng.uniform(0.3, 0.9))
-    elif rng.random() < 0.4:
-        unit = unit + rng.random() * (unit - blurred(unit, 1))
-    unit = unit.clip(0, 1) ** float(np.exp(rng.uniform(-0.5, 0.5)))
-    if rng.random() < 0.4:
-        unit = (unit * rng.uniform(1, 1.5) - rng.uniform(0, 0.15)).clip(0, 1)
-    if rng.random() < 0.5:
-        unit = unit + rng.standard_normal(unit.shape, np.float32) * rng.uniform(0, 0.03)
-    grey = low + unit * span
+    if rng.random() < 0.3:
+        unit = blurred(unit, rng.uniform(0.3, 0.5))
+    grey = low + span * unit.clip(0, 1) ** float(np.exp(rng.uniform(-0.3, 0.3)))
     if (chance := rng.random()) < _WSQ_SHARE and wsq_available():
         grey = compress(to_pixels(grey), "wsq", 15)
     elif chance < _WSQ_SHARE + _JPEG_SHARE:
-        grey = compress(to_pixels(grey), "jpeg", rng.uniform(60, 95))
+        grey = compress(to_pixels(grey), "jpeg", rng.uniform(70, 95))
+    elif chance < _WSQ_SHARE + _JPEG_SHARE + _NOISE_SHARE:
+        grey = grey + rng.standard_normal(grey.shape, np.float32) * rng.uniform(1, 5)
     return np.asarray(grey, np.float32)
 
 

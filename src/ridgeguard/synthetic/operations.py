@@ -77,7 +77,9 @@ def grid(shape: tuple[int, ...]) -> tuple[Floats, Floats]:
 def with_levels_of(image: Field, original: Field) -> Floats:
     """Give back the original's histogram, so that tone is no cue."""
     matched = np.empty(image.size, np.float32)
-    matched[np.argsort(image, axis=None)] = np.sort(original, axis=None)
+    # Ties, as in saturated valleys, go by their surroundings: by place they would make stripes.
+    order = np.argsort(image + 0.01 * blurred(image, 1.5), axis=None)
+    matched[order] = np.sort(original, axis=None)
     return matched.reshape(image.shape)
 
 

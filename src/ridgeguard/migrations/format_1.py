@@ -6,7 +6,7 @@ import numpy as np
 
 from ridgeguard.card import REAL_SPOOFS
 from ridgeguard.stages.filters import filtered, gaussian
-from ridgeguard.stages.skin import COARSE, FINE, INNER, doubling, ridge_flow, skewness
+from ridgeguard.stages.skin import COARSE, FINE, INNER, doubling, ridge_flow, shape_of
 from ridgeguard.stages.tensors import Tensor, build, call, concat, largest, op
 
 _VALLEYS = "format 1 valleys"
@@ -68,7 +68,8 @@ def _valleys(patches: Tensor, side: int) -> Tensor:
     levels = along[:, INNER, INNER].reshape(0, 1, -1)
     brightest, _ = largest(levels[:, :, ::3], round(0.2 * len(range(side)[INNER]) ** 2 / 3))
     valleys = (levels >= brightest[:, :, -1:]).float()
-    return skewness(rest[:, INNER, INNER] - fine, valleys) + skewness(fine - coarse, valleys)
+    bands = concat([rest[:, INNER, INNER] - fine, fine - coarse], 1).reshape(0, 2, -1)
+    return shape_of(bands, valleys)[0].sum(2)
 
 
 def _profile(old: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Reading models of earlier formats. Each module takes one format to the next."""

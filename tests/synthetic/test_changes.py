@@ -35,7 +35,7 @@ def test_a_made_spoof_of_a_negative_is_the_negative_of_the_made_spoof(family):
 
 @pytest.mark.parametrize("damage", damages(), ids=lambda damage: damage.name)
 def test_each_damage_changes_a_print_and_keeps_its_frame(damage):
-    changed = damage.apply(FOUND.pixels, np.random.default_rng(0), 1)
+    changed = damage.at_random(FOUND.pixels, np.random.default_rng(0), 500)
     assert (changed.shape, changed.dtype) == (FOUND.pixels.shape, np.uint8)
     assert not np.array_equal(changed, FOUND.pixels)
 

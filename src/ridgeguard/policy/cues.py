@@ -1,6 +1,6 @@
 """Which cues a sensor gets, and their thresholds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -90,6 +90,13 @@ def shift(cue: Cue, before: Sequence[Measures], after: Sequence[Measures]) -> fl
         np.average((y - x - intercept - slope * (x - cue.threshold)) ** 2, weights=near)
     )
     return max(float(intercept + _SCATTER_ALLOWED_FOR * scatter), 0.0)
+
+
+def pass_all(
+    cues: Sequence[Cue], prints: Sequence[Measures], shifts: Mapping[str, float]
+) -> np.ndarray:
+    bars = [values(cue, prints) >= cue.threshold + shifts.get(cue.name, 0) for cue in cues]
+    return np.asarray(np.all(bars, axis=0))
 
 
 def _middle_and_spreads(cue: Cue, evidence: Evidence, usual: float) -> tuple[float, float, float]:

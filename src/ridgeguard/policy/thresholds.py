@@ -23,7 +23,7 @@ _CLEAR_MARGIN = 1.6
 _MOST_PRINTS = 240
 _PRINTS_DAMAGED, _PATCHES_DAMAGED = 30, 8
 _SPOOFS_TO_KNOW, _MADE_SPOOFS = 50, 20
-_REAL_OVER_MADE = 1.7  # a real cast's faults are finer than made ones, so damage hides more of them
+_REAL_OVER_MADE = 1.6  # a real cast's faults are finer than made ones, so damage hides more of them
 
 
 def measurer_of(model: Model, network: int) -> Measure:
@@ -111,9 +111,7 @@ def _with_shifts(
         if sample.is_live:
             family = SPOOF_FAMILIES[number % len(SPOOF_FAMILIES)]
             originals.append(made_spoof(found, profile.bright_ridges, family, rng))
-        versions = [
-            [each, *(d.apply(each, rng, found.ppi / 500) for d in mild)] for each in originals
-        ]
+        versions = [[each, *(d.at_worst(each, rng, found.ppi) for d in mild)] for each in originals]
         return [
             [
                 measure(found.showing(each).images(how, profile.bright_ridges, _PATCHES_DAMAGED))
@@ -124,15 +122,19 @@ def _with_shifts(
 
     found = for_each_print(under_each, spaced(samples, _PRINTS_DAMAGED), profile.ppi)
     before, *afters = zip(*(row for rows in found for row in rows), strict=True)
-    shifts = {
-        damage.name: {
-            cue.name: round(caution * cues.shift(cue, before, after), 4) for cue in chosen
-        }
-        for damage, after in zip(mild, afters, strict=True)
-    }
+    passed = cues.pass_all(chosen, before, {})
+    shifts, hopeless = {}, {}
+    for damage, after in zip(mild, afters, strict=True):
+        own = {cue.name: round(caution * cues.shift(cue, before, after), 4) for cue in chosen}
+        shifts[damage.name] = own
+        if cues.pass_all(chosen, after, own)[passed].sum() < passed.sum() / 2:
+            hopeless[damage.name] = damage.refusal_if_hopeless
     # A print that only may be past judging is held to the strictest of them.
     strictest = {cue.name: max(each[cue.name] for each in shifts.values()) for cue in chosen}
-    return [
-        each.but(shifts=strictest if each.refusal else shifts.get(each.name, {}))
-        for each in profile.conditions
+    captured, *damaged = profile.conditions
+    return [captured] + [
+        each.but(
+            shifts=shifts.get(each.name, strictest), refusal=each.refusal or hopeless.get(each.name)
+        )
+        for each in damaged
     ]

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from ridgeguard.card import Condition
+from ridgeguard.codes import Code
 from ridgeguard.fingerprint import Pixels
+from ridgeguard.stages.appearance import NOISE_FLOOR
 from ridgeguard.stages.probes import InspectedPrint, inspected
 from ridgeguard.synthetic.damage import Damage, damages
 from ridgeguard.synthetic.operations import to_pixels
 from ridgeguard.synthetic.spoofs import made_spoof
 
-CAPTURED = "captured"
+CAPTURED, OTHER_DAMAGE = "captured", "other damage"
 
 _VARIANTS = 8
 _DEPTHS = (0.5, 1.15)
@@ -19,7 +21,8 @@ _FEATURE_NOISE = 0.05
 _LEAST_LIMIT, _LIMIT_OVER_TYPICAL, _MOST_LIMIT = 7.0, 1.8, 8.8
 _PRINTS_LEFT_OUT = 40
 _SHRINKAGE = 0.3  # towards independent features, as there are few damaged prints for so many
-_LOG_PRIOR_OF_MILD, _LOG_PRIOR_OF_REFUSED = -1.0, -7.0
+_LOG_PRIOR_OF_MILD, _LOG_PRIOR_OF_REFUSED, _LOG_PRIOR_OF_OTHER = -1.0, -11.0, -7.0
+_OTHER_REACH, _OTHER_LOOSENESS = 8, 0.3
 
 
 def variants(found: InspectedPrint, bright_ridges: bool, seed: int) -> np.ndarray:
@@ -30,14 +33,16 @@ def variants(found: InspectedPrint, bright_ridges: bool, seed: int) -> np.ndarra
         made_spoof(found, bright_ridges, "dotted", rng)
     )  # or specks would pass for noise
     others = (inspected(np.ascontiguousarray(pixels), found.ppi) for pixels in changed)
-    return np.array([each.features for each in (found, *others) if not each.refusal], float)
+    rows = np.array([each.features for each in (found, *others) if not each.refusal], float)
+    rows[:, NOISE_FLOOR] = rows[0, NOISE_FLOOR]  # a fainter finger leaves the sensor's noise alone
+    return rows
 
 
 def damaged(found: InspectedPrint, seed: int) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """For each kind of damage, the print's features before and after."""
     rng = np.random.default_rng([seed, 1])
     after = {
-        damage.name: inspected(damage.apply(found.pixels, rng, found.ppi / 500), found.ppi)
+        damage.name: inspected(damage.at_random(found.pixels, rng, found.ppi), found.ppi)
         for damage in damages()
     }
     return {
@@ -61,7 +66,19 @@ def fit_conditions(
         if len(pairs) > 2:
             moved = _after(mean, covariance, pairs[:, 0], pairs[:, 1])
             conditions.append(_condition(damage.name, *moved, limit, damage))
-    return conditions
+    return [*conditions, _other_damage(mean, covariance, conditions[1:], limit)]
+
+
+def _other_damage(
+    mean: np.ndarray, covariance: np.ndarray, known: Sequence[Condition], limit: float
+) -> Condition:
+    """A wide Gaussian, for prints that have moved as damaged ones do but fit no known kind."""
+    moves = np.array([each.mean for each in known if each.refusal is not Code.INVERTED]) - mean
+    moves /= np.linalg.norm(moves @ _whitening(covariance), axis=1, keepdims=True) / _OTHER_REACH
+    scatter = moves.T @ moves / len(moves)
+    scatter += _OTHER_LOOSENESS * np.diag(np.diag(scatter))
+    other = _condition(OTHER_DAMAGE, mean + moves.mean(axis=0), covariance + scatter, limit)
+    return other.but(log_prior=_LOG_PRIOR_OF_OTHER, refusal=Code.COMPRESSED)
 
 
 def _after(

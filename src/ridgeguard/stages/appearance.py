@@ -4,18 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ridgeguard.stages.filters import convolution, filtered, histogram
+from ridgeguard.stages.filters import box, convolution, filtered, histogram
 from ridgeguard.stages.patches import corners, windows
 from ridgeguard.stages.segmentation import Segmentation
 from ridgeguard.stages.tensors import Tensor, concat, constant, largest, op, stack
 
-FEATURES = 26
+FEATURES = 27
+NOISE_FLOOR = 26
+"""Its index among them."""
 WINDOWS, _WINDOWS_FOR_TRACES = 6, 3
 _SIDE = 64
 _BAND_EDGES = (0.02, 0.05, 0.09, 0.14, 0.19, 0.25, 0.31, 0.37, 0.44, 0.52, 0.72)  # cycles a pixel
 _GREY_UNIT = 64  # levels that weigh as much as one unit of log power
 _TEXTURE_LEVELS, _BACKGROUND_LEVELS = (0.02, 0.5, 0.98), (0.9, 0.99)
 _BLOCK = 8  # JPEG's
+_CALM_VARIANCE = 12  # of 3x3 pixels
 
 
 @dataclass(frozen=True)
@@ -39,14 +42,16 @@ def appearance(pixels: Tensor, segmentation: Segmentation, centres: Tensor) -> A
     )
     step = segmentation.cell[1].round().long().at_least(1)
     background = _levels(pixels[top:bottom:step, left:right:step], _BACKGROUND_LEVELS)
+    *traces, noise_floor = _traces(grey[:_WINDOWS_FOR_TRACES])
     features = [
         bands,
         (ridge_frequency + 0.01).log().unsqueeze(0),
         texture / _GREY_UNIT,
         background / _GREY_UNIT,
         streakiness.unsqueeze(0),
-        *_traces(grey[:_WINDOWS_FOR_TRACES]),
+        *traces,
         (segmentation.surround / _GREY_UNIT).unsqueeze(0),
+        noise_floor,
     ]
     return Appearance(concat(features), texture[-1] - texture[0])
 
@@ -102,7 +107,13 @@ def _traces(grey: Tensor) -> list[Tensor]:
     )
     emptied = (aligned - shifted).reshape(-1) @ np.array([zone / zone.sum() for zone in zones]).T
     grain = filtered(grey, convolution(_SIDE, 1, -2, 1)[1:-1:2] / 6**0.5)
+    grain = 0.5 * (grain.square() + 0.1).log()
     steps = (grey[:, 1::2] - grey[:, :-1:2]).abs()
     flat, gentle = ((steps < level).float().mean() for level in (0.5, 3.5))
     shares = stack([flat + 0.02, gentle - flat + 0.02]).log()
-    return [emptied, 0.5 * (grain.square() + 0.1).log().mean().unsqueeze(0), 0.5 * shares]
+    # Codecs and denoisers flatten calm places first, and that is where a cast's specks lie.
+    around = box(_SIDE, 3)[1:-1:2]
+    unrest = (filtered(grey.square(), around) - filtered(grey, around).square()) / _CALM_VARIANCE
+    calm = 1 / (1 + unrest.square())
+    floor = (grain * calm).sum() / calm.sum()
+    return [emptied, grain.mean().unsqueeze(0), 0.5 * shares, floor.unsqueeze(0)]

@@ -2,83 +2,107 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from io import BytesIO
 
 import numpy as np
 from numpy.random import Generator
+from PIL import Image
 
 from ridgeguard.codes import Code
 from ridgeguard.fingerprint import Pixels
-from ridgeguard.formats import compress, wsq_available
+from ridgeguard.formats import compress, read, wsq_available
 from ridgeguard.synthetic.operations import blurred, brightest, darkest, to_pixels
 
 
 @dataclass(frozen=True)
 class Damage:
     name: str
-    apply: Callable[[Pixels, Generator, float], Pixels]
-    """The last argument is the resolution over 500 ppi."""
+    change: Callable[[Pixels, float, Generator, float], Pixels]
+    """It gets a level, and last the resolution over 500 ppi."""
+    mildest: float
+    worst: float
     refusal: Code | None = None
     """Without one the print still gets a verdict, against thresholds that make up for it."""
+    refusal_if_hopeless: Code | None = None
+    """For a sensor whose live prints would mostly fail those thresholds."""
+
+    def at_random(self, pixels: Pixels, rng: Generator, ppi: float) -> Pixels:
+        level = self.mildest * (self.worst / self.mildest) ** rng.random()
+        return self.change(pixels, level, rng, ppi / 500)
+
+    def at_worst(self, pixels: Pixels, rng: Generator, ppi: float) -> Pixels:
+        return self.change(pixels, self.worst, rng, ppi / 500)
 
 
 def damages() -> list[Damage]:
+    """Each has one shift of the thresholds, so a mild one spans only a few levels."""
+    wsq = Damage("WSQ", lambda pixels, ratio, *_: compress(pixels, "wsq", ratio), 15, 15)
     return [
-        Damage("JPEG 85 to 98", partial(_jpeg, 85, 98)),
-        Damage("JPEG 70 to 80", partial(_jpeg, 70, 80)),
-        *(
-            [Damage("WSQ", lambda pixels, *_: compress(pixels, "wsq", 15))]
-            if wsq_available()
-            else []
-        ),
-        Damage("slight noise", partial(_noisy, 2, 5)),
-        Damage("JPEG 10 to 55", partial(_jpeg, 10, 55), Code.COMPRESSED),
-        Damage("few grey levels", _coarsened, Code.COMPRESSED),
-        Damage("noise", partial(_noisy, 4.5, 25), Code.NOISY),
-        Damage("dust", _dusty, Code.NOISY),
-        Damage("denoised", _denoised, Code.COMPRESSED),
-        Damage("slight blur", partial(_defocused, 0.55, 1), Code.BLURRED),
-        Damage("blur", partial(_defocused, 1, 2.5), Code.BLURRED),
-        Damage("motion", _shaken, Code.BLURRED),
-        Damage("negative", lambda pixels, *_: 255 - pixels, Code.INVERTED),
+        Damage("JPEG 92 to 98", _jpeg, 98, 92),
+        Damage("JPEG 82 to 90", _jpeg, 90, 82),
+        Damage("JPEG 70 to 80", _jpeg, 80, 70),
+        *[wsq] * wsq_available(),
+        Damage("JPEG 2000", _jpeg_2000, 10, 24, refusal_if_hopeless=Code.COMPRESSED),
+        Damage("faint noise", _noisy, 1.5, 2.7),
+        Damage("slight noise", _noisy, 3, 5.5),
+        Damage("JPEG 10 to 55", _jpeg, 55, 10, Code.COMPRESSED),
+        Damage("few grey levels", _coarsened, 32, 7, Code.COMPRESSED),
+        Damage("noise", _noisy, 5, 25, Code.NOISY),
+        Damage("stripes", _striped, 3, 15, Code.NOISY),
+        Damage("dust", _dusty, 0.001, 0.006, Code.NOISY),
+        Damage("denoised", _denoised, 0.8, 1.5, Code.COMPRESSED),
+        Damage("slight blur", _defocused, 0.55, 1, Code.BLURRED),
+        Damage("blur", _defocused, 1, 2.5, Code.BLURRED),
+        Damage("motion", _shaken, 2, 7, Code.BLURRED),
+        Damage("negative", lambda pixels, *_: 255 - pixels, 1, 1, Code.INVERTED),
     ]
 
 
-def _jpeg(least: int, most: int, pixels: Pixels, rng: Generator, _: float) -> Pixels:
-    return compress(pixels, "jpeg", rng.uniform(least, most))
+def _jpeg(pixels: Pixels, quality: float, *_: object) -> Pixels:
+    return compress(pixels, "jpeg", quality)
 
 
-def _coarsened(pixels: Pixels, rng: Generator, _: float) -> Pixels:
-    step = 255 / rng.integers(7, 32)
+def _jpeg_2000(pixels: Pixels, ratio: float, *_: object) -> Pixels:
+    file = BytesIO()
+    Image.fromarray(pixels).save(file, "JPEG2000", quality_layers=[ratio], irreversible=True)
+    return read(file.getvalue())[0].pixels
+
+
+def _coarsened(pixels: Pixels, levels: float, *_: object) -> Pixels:
+    step = 255 / int(levels)
     return to_pixels(np.rint(np.arange(256) / step) * step)[pixels]
 
 
-def _denoised(pixels: Pixels, rng: Generator, _: float) -> Pixels:
+def _denoised(pixels: Pixels, sigma: float, *_: object) -> Pixels:
     """Small specks go and edges stay."""
     grey = pixels.astype(np.int16)
     opened, closed = brightest(darkest(grey, 1), 1), darkest(brightest(grey, 1), 1)
-    return to_pixels(blurred(grey, rng.uniform(0.8, 1.5)).clip(opened, closed))
+    return to_pixels(blurred(grey, sigma).clip(opened, closed))
 
 
-def _noisy(least: float, most: float, pixels: Pixels, rng: Generator, _: float) -> Pixels:
-    sigma = least * (most / least) ** rng.random()
+def _noisy(pixels: Pixels, sigma: float, rng: Generator, _: float) -> Pixels:
     return to_pixels(pixels + rng.standard_normal(pixels.shape, np.float32) * sigma)
 
 
-def _dusty(pixels: Pixels, rng: Generator, scale: float) -> Pixels:
+def _striped(pixels: Pixels, sigma: float, rng: Generator, _: float) -> Pixels:
+    shape = (len(pixels), 1) if rng.random() < 0.5 else pixels.shape[1]
+    return to_pixels(pixels + rng.standard_normal(shape, np.float32) * sigma)
+
+
+def _dusty(pixels: Pixels, density: float, rng: Generator, scale: float) -> Pixels:
     dusty, dark_share = pixels.copy(), rng.uniform(0.7, 1.2)
-    for _ in range(int(pixels.size / scale**2 * rng.uniform(0.001, 0.006))):
+    for _ in range(int(pixels.size / scale**2 * density)):
         y, x, size = *rng.integers(pixels.shape), int(rng.uniform(1, 4.5) * scale)
         dusty[y : y + size, x : x + size] = rng.integers(60) if rng.random() < dark_share else 255
     return dusty
 
 
-def _defocused(least: float, most: float, pixels: Pixels, rng: Generator, scale: float) -> Pixels:
-    return to_pixels(blurred(pixels, rng.uniform(least, most) * scale))
+def _defocused(pixels: Pixels, sigma: float, _: Generator, scale: float) -> Pixels:
+    return to_pixels(blurred(pixels, sigma * scale))
 
 
-def _shaken(pixels: Pixels, rng: Generator, scale: float) -> Pixels:
-    reach, angle = int(rng.uniform(2, 7) * scale) + 1, rng.uniform(0, np.pi)
+def _shaken(pixels: Pixels, length: float, rng: Generator, scale: float) -> Pixels:
+    reach, angle = int(length * scale) + 1, rng.uniform(0, np.pi)
     padded, total = np.pad(pixels, reach, "edge"), np.zeros(pixels.shape, np.uint16)
     for step in range(-reach, reach + 1):
         y, x = (reach + round(step * wave(angle)) for wave in (np.sin, np.cos))

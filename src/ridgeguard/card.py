@@ -89,8 +89,8 @@ class Profile(Strict):
     """The first is as captured."""
     network: int = Field(default=0, ge=0)
     cues: list[Cue] = Field(default_factory=list)
-    clear_margin: Weight = 0
-    """More patches are scored while the margin times the root of their number is below this."""
+    unclear_margins: tuple[float, float] = (0, 0)
+    """More patches are scored while the margin times the root of their number lies in here."""
     offset: float = 0
     """What the policy takes from every cue's margin."""
     policy: Policy | None = None

@@ -17,6 +17,7 @@ from ridgeguard.errors import ImageError, LimitError, ModelError
 from ridgeguard.files import StrPath
 from ridgeguard.fingerprint import Fingerprint, Pixels
 from ridgeguard.formats import Source, read
+from ridgeguard.formats.reader import borrow
 from ridgeguard.model import Model
 from ridgeguard.parallel import map_in_threads
 from ridgeguard.runtime import Device, Session
@@ -117,7 +118,7 @@ class Detector:
     def judge_all(self, source: Source, raw_size: RawSize = None) -> list[Judgement]:
         path = os.fsdecode(source) if isinstance(source, str | os.PathLike) else None
         try:
-            prints = read(source, raw_size=raw_size)
+            prints = borrow(source, raw_size)
         except ImageError as error:
             return [Judgement(self.failure(error, path))]
         return [self.judge(each, path, index) for index, each in enumerate(prints)]

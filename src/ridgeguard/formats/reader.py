@@ -4,6 +4,7 @@ import math
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
@@ -49,6 +50,12 @@ def read(source: Source, *, raw_size: tuple[int, int] | None = None) -> list[Fin
     `raw_size` is the width and height of headerless 8- or 16-bit samples, and counts only when
     the content is no known format. Raises `ImageError`, with a message that leaves out the path.
     """
+    # Copied, so the pixels are writable and outlive a scanner buffer that the caller reuses.
+    return [replace(each, pixels=each.pixels.copy()) for each in borrow(source, raw_size)]
+
+
+def borrow(source: Source, raw_size: tuple[int, int] | None = None) -> list[Fingerprint]:
+    """As `read`, but the pixels may be read-only, or the caller's own."""
     if isinstance(source, Path):
         source = HELD.get(source, source)
     frames: list[Frame] = []
@@ -58,8 +65,7 @@ def read(source: Source, *, raw_size: tuple[int, int] | None = None) -> list[Fin
         limits.check_totals(len(frames), sum(each.width * each.height for each in frames))
     if not frames:
         raise ImageError("the file holds no finger image")
-    # Copied, so the pixels are writable and outlive a scanner buffer that the caller reuses.
-    return [Fingerprint(frame.decode().copy(), frame.ppi, frame.position) for frame in frames]
+    return [Fingerprint(frame.decode(), frame.ppi, frame.position) for frame in frames]
 
 
 def _frames(source: Source, raw_size: tuple[int, int] | None) -> Iterable[Frame]:

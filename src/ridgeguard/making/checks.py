@@ -1,5 +1,6 @@
 """Evidence that a model works: prints held out of its training, judged as deployment would."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,6 +18,7 @@ from ridgeguard.synthetic.spoofs import made_spoof
 _MOST_SPOOFS_PASSING = 35.0
 MOST_MADE_SPOOFS_PASSING = 50.0  # some are made so slight that no one could tell
 _LEAST_LIVE_PASSING = 50.0
+_PASSING_OF_A_FAIR_MODEL, _BAD_LUCK = 0.7, 0.02
 _MOST_ACE_LOST = _MOST_TAKEN = 1.0
 _PRINTS_CHECKED, _MADE_SPOOFS, _DRAWS = 300, 36, 2000
 
@@ -57,10 +59,20 @@ def on_real_prints(name: str, errors: Validation) -> list[Check]:
     if live := errors.live_rejected:
         passed = live.total - live.count
         title = f"{name}: live prints pass ({passed} of {live.total}, %)"
-        checks.append(at_least(title, 100 * passed / live.total, _LEAST_LIVE_PASSING))
+        checks.append(at_least(title, 100 * passed / live.total, least_live_passing(live.total)))
     if (spoofs := errors.spoofs_accepted) and (spoofs.total >= FEWEST_SPOOFS or spoofs.count > 1):
         checks.append(spoofs_pass(f"{name}: real", spoofs.count, spoofs.total))
     return checks
+
+
+def least_live_passing(total: int) -> float:
+    """Half; or of a handful, as few as bad luck may leave a fair model."""
+    share, chance = _PASSING_OF_A_FAIR_MODEL, 0.0
+    for passed in range(total // 2 + 1):
+        chance += math.comb(total, passed) * share**passed * (1 - share) ** (total - passed)
+        if chance >= _BAD_LUCK:
+            return min(math.floor(100 * max(passed, 1) / total), _LEAST_LIVE_PASSING)
+    return _LEAST_LIVE_PASSING
 
 
 def spoofs_pass(kind: str, count: int, total: int, limit: float = _MOST_SPOOFS_PASSING) -> Check:

@@ -10,11 +10,16 @@ _RENAMED = {
 
 
 def converted_card(old: dict[str, Any]) -> dict[str, Any]:
-    def renamed(cue: dict[str, Any]) -> dict[str, Any]:
-        return cue | {"weights": {_RENAMED.get(k, k): v for k, v in cue["weights"].items()}}
-
     return old | {
         "format_version": 3,
         "converted_from": old["converted_from"] or 2,
-        "profiles": [p | {"cues": list(map(renamed, p["cues"]))} for p in old["profiles"]],
+        "profiles": [_profile(**each) for each in old["profiles"]],
     }
+
+
+def _profile(cues: list[dict[str, Any]], clear_margin: float, **kept: Any) -> dict[str, Any]:
+    renamed = [
+        cue | {"weights": {_RENAMED.get(name, name): w for name, w in cue["weights"].items()}}
+        for cue in cues
+    ]
+    return kept | {"cues": renamed, "unclear_margins": (-clear_margin, clear_margin)}

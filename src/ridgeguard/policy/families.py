@@ -37,7 +37,7 @@ FAMILIES = {
     # Uneven valleys, and dark grain where pores would be.
     "rough": Family(
         head=1.2,
-        usual_spread=1.55,
+        usual_spread=1.7,
         skin={
             "evenness of medium detail in valleys": 33,
             "evenness of fine roughness in valleys": 32,

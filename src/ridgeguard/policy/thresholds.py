@@ -19,7 +19,9 @@ from ridgeguard.synthetic.spoofs import made_spoof
 
 Measure = Callable[[Pixels], Measures]
 
-_CLEAR_MARGIN = 1.6
+# The weakest of several noisy cues lies low, so an early `spoof` needs more than an early `live`.
+_UNCLEAR_MARGINS = (-2.8, 1.6)
+_BENEFIT_OF_DOUBT = 1.5  # in log odds, for a print that may be WSQ, which must get a verdict
 _MOST_PRINTS = 240
 _PRINTS_DAMAGED, _PATCHES_DAMAGED = 30, 8
 _SPOOFS_TO_KNOW, _MADE_SPOOFS = 50, 20
@@ -86,7 +88,7 @@ def with_thresholds(
     conditions = _with_shifts(
         profile, samples, chosen, measure, how, 1 if knows_spoofs else _REAL_OVER_MADE
     )
-    return profile.but(cues=chosen, conditions=conditions, clear_margin=_CLEAR_MARGIN)
+    return profile.but(cues=chosen, conditions=conditions, unclear_margins=_UNCLEAR_MARGINS)
 
 
 def with_even_odds(profile: Profile) -> Profile:
@@ -132,9 +134,9 @@ def _with_shifts(
     # A print that only may be past judging is held to the strictest of them.
     strictest = {cue.name: max(each[cue.name] for each in shifts.values()) for cue in chosen}
     captured, *damaged = profile.conditions
-    return [captured] + [
-        each.but(
-            shifts=shifts.get(each.name, strictest), refusal=each.refusal or hopeless.get(each.name)
-        )
-        for each in damaged
-    ]
+    conditions = [captured]
+    for each in damaged:
+        if refusal := hopeless.get(each.name):
+            each = each.but(refusal=refusal, log_prior=each.log_prior - _BENEFIT_OF_DOUBT)
+        conditions.append(each.but(shifts=shifts.get(each.name, strictest)))
+    return conditions

@@ -33,7 +33,7 @@ def _one_of(built_in: tuple[str, ...]) -> AfterValidator:
 class Preprocessing(Strict):
     kind: Literal["patches", "region"] = "patches"
     side: int = Field(default=64, ge=32, le=512)
-    first_patches: int = Field(default=4, ge=1, le=64)
+    first_patches: int = Field(default=3, ge=1, le=64)
     most_patches: int = Field(default=16, ge=1, le=64)
 
     @model_validator(mode="after")

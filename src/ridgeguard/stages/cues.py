@@ -49,6 +49,7 @@ def network_inputs(
 
 def measure(images: Tensor, network: bytes, side: int, *, with_skin: bool) -> tuple[Tensor, Tensor]:
     """Each image's logits and then its measures of skin; and its embedding."""
+    images = images.reshape(-1, side, side)  # the runtime picks quicker kernels for a known shape
     logits, embeddings = call(network, images)
     return concat(
         [logits, skin.skin_measures(images, side)], 1
@@ -67,7 +68,7 @@ def score(
     """Look at a few patches, and double them for as long as the print is unclear."""
     how, profiles, sensor = card.preprocessing, card.profiles, recognition.sensor
     bright_ridges = table([each.bright_ridges for each in profiles], dtype=bool)[sensor]
-    clear = table([each.clear_margin for each in profiles])[sensor]
+    unclear = table([each.unclear_margins for each in profiles])[sensor]
     shifts = [
         [[each.shifts.get(cue.name, 0) / cue.scale for cue in p.cues] for each in p.conditions]
         for p in profiles
@@ -91,7 +92,8 @@ def score(
         )
         values, embeddings = _cue_values(images, sensor, card, networks, len(networks) - 1)
         margins = concat([margins, values - bar])
-        is_unclear = margins.mean(0).min().abs() * stop.float().sqrt() <= clear
+        evidence = margins.mean(0).min() * stop.float().sqrt()
+        is_unclear = (evidence >= unclear[0]) & (evidence <= unclear[1])
         return is_unclear & (stop < most), [
             total + embeddings.sum(0),
             concat([boxes, more]),

@@ -55,12 +55,15 @@ def segment(pixels: Tensor, ppi: Tensor) -> Segmentation:
 
 def _flow(reduced: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     # Scharr's gradients. A convolution would be padded to 16 channels, and take longer.
+    # Every other row gives the same means, in half the time.
     padded = op("Pad", reduced, [0, 0, 1, 1] * 2, mode="reflect")
-    dx, dy = padded[:, :, :, 2:] - padded[:, :, :, :-2], padded[:, :, 2:] - padded[:, :, :-2]
-    dx = dx[:, :, 2:] + dx[:, :, :-2] + 10 / 3 * dx[:, :, 1:-1]
+    above, level, below = (padded[:, :, row : row - 3 : 2] for row in range(3))
+    smooth, dy = above + below + 10 / 3 * level, below - above
+    dx = smooth[:, :, :, 2:] - smooth[:, :, :, :-2]
     dy = dy[:, :, :, 2:] + dy[:, :, :, :-2] + 10 / 3 * dy[:, :, :, 1:-1]
+    cell = [_CELL // 2, _CELL]
     xx, yy, xy, x, y = (
-        pooled("Average", pooled("Average", product, _CELL, _CELL), 5)
+        pooled("Average", op("AveragePool", product, kernel_shape=cell, strides=cell), 5)
         for product in (dx * dx, dy * dy, dx * dy, dx, dy)
     )
     energy, weights = xx + yy + 1e-3, mask / mask.sum().at_least(1)

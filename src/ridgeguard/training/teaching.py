@@ -27,12 +27,14 @@ from ridgeguard.training.export import load_weights, store_network
 from ridgeguard.training.gan import translate_source
 from ridgeguard.training.loop import fit, step_count
 from ridgeguard.training.machine import joined
+from ridgeguard.training.quantisation import quantised
 from ridgeguard.training.run import Run
 from ridgeguard.training.store import PrintStore, Stored, prepare
 from ridgeguard.training.timing import expected_seconds, tuning_settings
 
 _log = logging.getLogger(__name__)
 _TRANSLATIONS_A_CLASS = 40
+_RANGE_BATCHES = 8
 
 Start = tuple[NetworkCard, StoredNetwork]
 
@@ -118,6 +120,9 @@ def teach(
         if not machine.leads:
             return None
         stored = store_network(network, batches.at(0).images)
+        if network.is_dense:
+            images = np.concatenate([batches.at(step).images for step in range(_RANGE_BATCHES)])
+            stored = replace(stored, graph=quantised(stored.graph, images))
     curve = Curve(name=", ".join(profile.name for profile, _ in sensors), points=points)
     card = NetworkCard(heads=heads, settings=settings.network.model_dump())
     return Taught(card, stored, curve, run, translations, gan_losses)

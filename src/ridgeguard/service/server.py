@@ -9,6 +9,7 @@ from pathlib import Path
 
 import uvicorn
 
+from ridgeguard.allocator import keep_freed_memory
 from ridgeguard.errors import SettingsError
 from ridgeguard.formats import MAX_BYTES
 from ridgeguard.parallel import usable_cores
@@ -19,6 +20,7 @@ from ridgeguard.service.connections import MOST_CONNECTIONS, Connection
 from ridgeguard.service.pool import WorkerPool
 
 _log = logging.getLogger(__name__)
+_BYTES_KEPT = 2**24
 _MOST_FILES = 4 * MOST_CONNECTIONS  # a burst is accepted before room is made for it
 
 
@@ -40,6 +42,7 @@ def run_service(
         )
     os.environ.pop("RIDGEGUARD_TOKEN", None)  # the workers, which parse files, don't need it
     _set_limits()
+    keep_freed_memory(_BYTES_KEPT)  # or each print's pixels would be mapped afresh
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=MOST_CONNECTIONS)

@@ -11,10 +11,7 @@ from ridgeguard.formats import compress
 
 
 def jpeg_2000(ratio, pixels):
-    Image.fromarray(pixels).save(
-        file := BytesIO(), "JPEG2000", quality_layers=[ratio], irreversible=True
-    )
-    return np.asarray(Image.open(file))
+    return saved_as("JPEG2000", pixels, quality_layers=[ratio], irreversible=True)
 
 
 def noisy(sigma, pixels):
@@ -68,9 +65,23 @@ def fitted(pixels, frame):
     return np.pad(pixels, [(n // 2, n - n // 2) for n in missing], constant_values=background)
 
 
-def webp(quality, pixels):
-    Image.fromarray(pixels).save(file := BytesIO(), "WEBP", quality=quality, method=0)
+def saved_as(kind, pixels, **options):
+    Image.fromarray(pixels).save(file := BytesIO(), kind, **options)
     return np.asarray(Image.open(file).convert("L"))
+
+
+def saved_twice(pixels):
+    """The second time with its blocks elsewhere."""
+    return compress(np.roll(compress(pixels, "jpeg", 85), (3, 2), (0, 1)), "jpeg", 90)
+
+
+def shifted(reach, pixels):
+    move = np.float32([[1, 0, reach], [0, 1, 0]])
+    return cv2.warpAffine(pixels, move, pixels.shape[::-1], borderMode=cv2.BORDER_REFLECT)
+
+
+def dithered(pixels):
+    return whole(np.floor(pixels / 17 + np.random.default_rng(0).random(pixels.shape)) * 17)
 
 
 def rotated(degrees, pixels):
@@ -108,8 +119,13 @@ DAMAGES = {
     **{f"resampled {zoom}": partial(resampled, zoom) for zoom in (0.75, 0.5)},
     "salt and pepper": partial(peppered, 0.01),
     "sharpened": lambda p: cv2.addWeighted(p, 2, cv2.GaussianBlur(p, (0, 0), 1), -1, 0),
-    "held out: WebP 70": partial(webp, 70),
-    "held out: bilateral filter": partial(cv2.bilateralFilter, d=5, sigmaColor=30, sigmaSpace=2),
-    "held out: rotated 4 degrees": partial(rotated, 4),
-    "held out: row noise": striped,
+    "WebP 70": partial(saved_as, "WEBP", quality=70, method=0),
+    "bilateral filter": partial(cv2.bilateralFilter, d=5, sigmaColor=30, sigmaSpace=2),
+    "rotated 4 degrees": partial(rotated, 4),
+    "row noise": striped,
+    "held out: AVIF 50": partial(saved_as, "AVIF", quality=50, speed=10),
+    "held out: non-local means": partial(cv2.fastNlMeansDenoising, h=6, searchWindowSize=9),
+    "held out: moved half a pixel": partial(shifted, 0.5),
+    "held out: dithered to 16 levels": dithered,
+    "held out: JPEG 85, cut and saved as 90": saved_twice,
 }

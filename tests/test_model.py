@@ -39,7 +39,7 @@ def test_damage_is_refused_or_changes_nothing(model, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda card: card.update(format_version=3, novelty=1), "newer version"),
+        (lambda card: card.update(format_version=4, novelty=1), "newer version"),
         (lambda card: card["profiles"][0].update(offset=float("nan")), "offset"),
         (lambda card: card["profiles"][0]["conditions"][0]["mean"].pop(), "as long as"),
         (lambda card: card["profiles"][0].update(network=3), "lacks"),
@@ -76,7 +76,13 @@ def test_stored_settings_never_keep_a_model_from_loading_and_name_no_code(
 
 @pytest.mark.parametrize(
     ("name", "tolerance"),
-    [("format-1", 0.05), ("format-1-adapted", 0.05), ("format-1-paper", 0.05), ("format-2", 1e-3)],
+    [
+        ("format-1", 0.05),
+        ("format-1-adapted", 0.05),
+        ("format-1-paper", 0.05),
+        ("format-2", 1e-3),
+        ("format-3", 5e-3),
+    ],
 )
 @pytest.mark.parametrize("rebuilt", [False, True])
 def test_stored_models_give_their_stored_verdicts(name, tolerance, rebuilt):
@@ -92,11 +98,12 @@ def test_stored_models_give_their_stored_verdicts(name, tolerance, rebuilt):
         assert result.code or (result.sensor or "") == row["sensor"], row
 
 
+@pytest.mark.parametrize("name", ["format-1-adapted", "format-2"])
 @pytest.mark.parametrize("method", ["calibrate", "artefacts"])
-def test_a_format_1_model_can_be_adapted_from(method, targets, tmp_path):
-    old, config = STORED / "format-1-adapted.model", {"training": {"epochs": 5}}
+def test_a_model_of_an_older_format_can_be_adapted_from(name, method, targets, tmp_path):
+    old, config = STORED / f"{name}.model", {"training": {"epochs": 5}}
     new = adapt(old, targets["SimC"], tmp_path / "m.model", method=method, config=config)
-    assert Model.load(tmp_path / "m.model").card.format_version == 2
+    assert Model.load(tmp_path / "m.model").card.format_version == 3
     assert new.check(render("SimC", None, 900)).sensor == "SimC"
     for sensor in ("SimA", "SimB"):
         pixels = render(sensor, None, 900)

@@ -19,6 +19,10 @@ def noisy(pixels):
     )
 
 
+def through_webp(pixels):
+    return cv2.imdecode(cv2.imencode(".webp", pixels, [cv2.IMWRITE_WEBP_QUALITY, 60])[1], 0)
+
+
 def only_a_corner(pixels):
     covered = np.full_like(pixels, pixels[4, 100])
     covered[90:170, 70:150] = pixels[90:170, 70:150]
@@ -39,13 +43,15 @@ WORSE = {
     "JPEG 75": lambda pixels: compress(pixels, "jpeg", 75),
     "16 levels": lambda pixels: pixels // 16 * 16 + 8,
     "median": lambda pixels: cv2.medianBlur(pixels, 3),
+    "WebP": through_webp,
+    "bilateral": lambda pixels: cv2.bilateralFilter(pixels, 5, 30, 2),
     "corner": only_a_corner,
 }
 
 
 @pytest.fixture(scope="module")
 def stored():
-    return Detector.load(STORED / "format-2.model")
+    return Detector.load(STORED / "format-3.model")
 
 
 @pytest.mark.parametrize("code", POOR)
@@ -58,6 +64,11 @@ def test_a_poor_capture_of_a_live_finger_gets_its_cause(stored, code):
 def test_a_worse_image_helps_no_spoof(stored, name):
     passed = sum(map(bool, stored.check_many(map(WORSE[name], SPOOFS))))
     assert passed <= sum(map(bool, stored.check_many(SPOOFS)))
+
+
+@pytest.mark.parametrize("name", ["WebP", "bilateral"])
+def test_damage_that_the_model_never_saw_gets_no_verdict(stored, name):
+    assert sum(bool(each.code) for each in stored.check_many(map(WORSE[name], LIVE))) >= 10
 
 
 @pytest.mark.parametrize("how", [("jpeg", 75), ("jpeg", 90), ("wsq", 15)])

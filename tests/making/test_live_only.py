@@ -6,7 +6,7 @@ from PIL import Image
 import ridgeguard
 from ridgeguard.errors import AdaptationError, DataError
 from ridgeguard.making import checks
-from ridgeguard.making.sequence import hold_out
+from ridgeguard.making.sequence import hold_out, surveyed
 from ridgeguard.settings import make_settings
 from ridgeguard.simulate import render
 
@@ -64,6 +64,19 @@ def test_swapped_labels_are_refused(tmp_path):
     write_prints(tmp_path / "data/spoof", "SimA", 12)
     with pytest.raises(DataError, match=r"swapped|look like spoofs"):
         ridgeguard.train(tmp_path / "data", tmp_path / "m.model")
+
+
+@pytest.mark.parametrize("count", [2, 8, 20])
+def test_plain_casts_among_live_prints_are_named(count, tmp_path, caplog):
+    write_prints(tmp_path / "door/live", "SimB", 20 - count)
+    casts = write_prints(tmp_path / "door/live", "SimB", count, "Ecoflex", 600)
+    groups = [ridgeguard.datasets.load_target(tmp_path / "door").samples]
+    if count > 2:
+        with pytest.raises(DataError, match=f"(?s)look like spoofs.*{casts[-1].name}"):
+            surveyed(groups, make_settings(), None, screened=True)
+    else:
+        ((_, kept),) = surveyed(groups, make_settings(), None, screened=True)
+        assert len(kept) == 18 and all(each.name in caplog.text for each in casts)
 
 
 def test_one_finger_is_refused_whatever_its_files_are_called(tmp_path):

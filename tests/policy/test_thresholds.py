@@ -3,32 +3,43 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ridgeguard.card import REAL_SPOOFS, Cue
+from ridgeguard.card import REAL_SPOOFS, Cue, Tally, Validation
+from ridgeguard.making.checks import on_real_prints
 from ridgeguard.policy import cues, limits
+from ridgeguard.policy.families import FAMILIES
+from ridgeguard.stages.skin import CLEAN_VALLEYS, MEASURES
 
 MARGINS = st.lists(st.floats(-8, 8), min_size=30, max_size=200)
 PERCENTS = st.floats(1, 40)
 
 
-def prints(head, logits):
-    return [{head: float(logit), "clean valleys": 0.0, "even valleys": 0.0} for logit in logits]
+def prints(head, logits, **others):
+    return [dict.fromkeys(MEASURES, 0.0) | others | {head: float(logit)} for logit in logits]
 
 
-def rough(logits, spoofs=(), made=(-20,), name="rough"):
-    evidence = cues.Evidence(prints(name, logits), len(logits), prints(name, spoofs))
-    return cues.family_cue(cues.bare_cue(name, [name]), evidence, prints(name, made))
+def rough(logits, spoofs=(), made=(-20,)):
+    live, spoofs = (
+        prints("rough", each, **{REAL_SPOOFS: real}) for each, real in ((logits, 2), (spoofs, -2))
+    )
+    evidence = cues.Evidence(live, len(live), spoofs)
+    return cues.family_cue("rough", "rough", evidence, prints("rough", made))
 
 
 def test_a_threshold_rises_to_stop_made_spoofs_but_not_into_the_live_prints():
-    live = np.random.default_rng(0).normal(2, 0.5, 20)
-    assert rough(live).threshold < rough(live, made=[-0.5]).threshold == -0.5
-    assert rough(live, made=[2]).threshold < live.min() + 0.5
+    live, weight = np.random.default_rng(0).normal(2, 0.5, 20), FAMILIES["rough"].head
+    assert rough(live).threshold < rough(live, made=[-0.5]).threshold == -0.5 * weight
+    assert rough(live, made=[2]).threshold < weight * live.min() + 0.5
 
 
-def test_dry_live_prints_do_not_drag_the_dotted_cue_down():
-    dry = [3.0] * 15 + [-1.5] * 5
-    assert rough(dry).threshold < -1
-    assert rough(dry, name="dotted").threshold == rough([9.0] * 20, name="dotted").threshold == 0
+def test_unusually_clean_live_prints_ask_less_of_others_but_only_by_a_spread():
+    def room(skin):
+        live = prints("dotted", [0] * 20, **{CLEAN_VALLEYS: skin / weight})
+        cue = cues.family_cue("dotted", "dotted", cues.Evidence(live, 5), prints("dotted", [-99]))
+        return (skin - cue.threshold) / cue.scale
+
+    weight = FAMILIES["dotted"].skin[CLEAN_VALLEYS]
+    assert room(15) == pytest.approx(room(22)) and room(22) < room(23.3) < room(40)
+    assert room(40) == pytest.approx(room(22) + 1)
 
 
 def test_one_odd_live_print_hardly_moves_a_threshold():
@@ -41,11 +52,20 @@ def test_prints_that_happen_to_be_alike_leave_room_for_other_people():
     assert rough([2.0] * 20).threshold < 0
 
 
-def test_a_cue_is_milder_only_where_real_spoofs_cover_its_fault():
-    live = np.random.default_rng(0).normal(2, 1.4, 200)
-    assert (
-        rough(live, [-9] * 60).threshold < rough(live, [2] * 60).threshold == rough(live).threshold
-    )
+def test_the_real_head_yields_only_where_a_cue_covers_most_real_spoofs():
+    live, real = np.random.default_rng(0).normal(2, 1.4, 200), Cue(name="r", weights={"r": 1})
+    covered, half = rough(live, [-9] * 60), rough(live, [-9, 2] * 30)
+    assert half == rough(live) and REAL_SPOOFS in covered.weights
+    assert cues.relieved(real, [covered]).threshold < cues.relieved(real, [half]).threshold == 0
+
+
+@pytest.mark.parametrize(("total", "fewest"), [(1, 1), (4, 1), (5, 1), (10, 4), (80, 40)])
+def test_a_handful_of_held_out_prints_may_be_unlucky(total, fewest):
+    def passes(count):
+        errors = Validation(live_rejected=Tally(count=total - count, total=total))
+        return on_real_prints("", errors)[0].passed
+
+    assert passes(fewest) and not passes(fewest - 1)
 
 
 def test_few_unseen_spoofs_do_not_set_the_threshold():

@@ -11,6 +11,7 @@ from ridgeguard.stages.appearance import FEATURES
 from ridgeguard.stages.probes import cut, inspected, skin_measures
 from ridgeguard.stages.region import region_box
 from ridgeguard.stages.resolution import estimate_ppi
+from ridgeguard.stages.skin import CLEAN_VALLEYS, shape_of
 from ridgeguard.stages.tensors import branch, build, loop
 
 PRINT = render("SimA", None, 1)
@@ -90,10 +91,25 @@ def test_specks_make_valleys_less_clean_whatever_the_neighbours():
     patches = inspected(PRINT, 500).images(Preprocessing(), False, 6)
     specked = np.where(np.random.default_rng(0).random(patches.shape) < 0.02, patches // 2, patches)
     clean, dirty, both = (
-        skin_measures(each)["clean valleys"]
+        skin_measures(each)[CLEAN_VALLEYS]
         for each in (patches, specked, np.vstack([patches, specked]))
     )
     assert dirty < clean - 1 and both == pytest.approx((clean + dirty) / 2, abs=1e-4)
+
+
+@given(st.integers(0, 999))
+@settings(max_examples=10)
+def test_shapes_agree_with_their_definitions(seed):
+    rng, kind = np.random.default_rng(seed), (np.float32, "abc")
+    bands, places = rng.gamma(2, 9, (1, 3, 50)) - 18, rng.random((1, 2, 50))
+    shapes = session_of(lambda x, w: dict(zip("se", shape_of(x, w), strict=True)), x=kind, w=kind)
+    got = shapes.run(x=bands.astype("f"), w=places.astype("f"))
+    size, power, cube = (
+        np.average(each, weights=places[0, 1])
+        for each in (abs(bands[0, 2]), bands[0, 2] ** 2, bands[0, 2] ** 3)
+    )
+    assert got["s"][0, 1, 2] == pytest.approx(cube / power**1.5, abs=1e-3)
+    assert got["e"][0, 1, 2] == pytest.approx(size / power**0.5, abs=1e-3)
 
 
 def test_two_fingers_are_not_one_but_a_finger_with_a_smudge_is():

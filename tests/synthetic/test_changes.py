@@ -40,6 +40,14 @@ def test_each_damage_changes_a_print_and_keeps_its_frame(damage):
     assert not np.array_equal(changed, FOUND.pixels)
 
 
+def test_equal_levels_are_matched_without_stripes():
+    saturated = PATCH.clip(0, np.median(PATCH))
+    matched = operations.with_levels_of(saturated, PATCH)
+    assert np.allclose(matched.T, operations.with_levels_of(saturated.T, PATCH), atol=40)
+    top, bottom = (matched[rows][saturated[rows] == saturated.max()] for rows in np.s_[:16, -16:])
+    assert abs(top.mean() - bottom.mean()) < 0.2 * np.ptp(matched[saturated == saturated.max()])
+
+
 def test_operations_agree_with_their_definitions():
     assert operations.darkest(PATCH, 2)[10, 20] == PATCH[8:13, 18:23].min()
     assert operations.moved(PATCH, 1.5, -2)[10, 20] == pytest.approx(PATCH[11:13, 18].mean())

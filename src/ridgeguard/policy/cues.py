@@ -46,6 +46,9 @@ def family_cue(name: str, head: str, evidence: Evidence, made: Sequence[Measures
         cue = cue.but(weights={REAL_SPOOFS: spread, **cue.weights})
         middle, _, spread = _middle_and_spreads(cue, evidence, _WIDENED_BY_REAL_HEAD * spread)
         return cue.but(threshold=middle - spread * _LIVE_SPREADS_IF_COVERED, scale=spread)
+    # A few unusually good prints would ask too much of other people.
+    faultless = family.faultless + family.head * np.mean([each[head] for each in evidence.live])
+    threshold = float(np.clip(faultless, threshold - spread, threshold))
     over_made = np.quantile(values(cue, made), _MADE_SPOOFS_STOPPED)
     threshold = max(threshold, min(over_made, middle - _FEWEST_SPREADS * own_spread))
     return cue.but(threshold=float(threshold), scale=spread)

@@ -1,5 +1,6 @@
 """What each family's cue is made of."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -18,6 +19,8 @@ class Family:
     """Of the cue, over the live prints of one sensor."""
     skin: Mapping[str, float] = field(default_factory=dict)
     """Weights that give live prints a spread of about 1."""
+    faultless: float = math.inf
+    """The value of those measures from which skin shows none of this fault, on any sensor."""
 
     def skin_value(self, measures: Measures) -> float:
         return weighted(self.skin, measures)
@@ -28,6 +31,7 @@ FAMILIES = {
     "clean": Family(
         head=0.75,
         usual_spread=1.4,
+        faultless=21.3,
         skin={
             "evenness of coarse roughness in ridges": 54,
             "skewness of coarse roughness in ridges": 3.7,
@@ -50,6 +54,7 @@ FAMILIES = {
     "dotted": Family(
         head=0.5,
         usual_spread=0.95,
+        faultless=20.4,
         skin={
             "skewness of fine roughness in valleys": 4.5,
             "evenness of fine roughness in valleys": 12,

@@ -60,7 +60,7 @@ class Network(Strict):
 
 
 class Training(Strict):
-    epochs: Count = 24
+    epochs: Count = 48
     least_epoch_size: Count = 2000
     batch_size: int = Field(default=32, ge=2)
     learning_rate: Rate = 6e-3
@@ -75,7 +75,7 @@ class Training(Strict):
 
 class Adaptation(Strict):
     method: Annotated[str, _one_of(METHODS)] = "artefacts"
-    epochs: Count = 16
+    epochs: Count = 32
     learning_rate: Rate = 3e-3
     calibrate: bool = True
     live_rejected: Share | None = None

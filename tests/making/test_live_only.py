@@ -19,7 +19,7 @@ def site(tmp_path_factory):
         Image.fromarray(255 - np.asarray(Image.open(path))).save(path)
     write_prints(root / "data/kiosk/live", "SimA", 20)
     write_prints(root / "data/kiosk/spoof", "SimA", 3, "Latex")
-    ridgeguard.train(root / "data", root / "site.model", epochs=5)
+    ridgeguard.train(root / "data", root / "site.model", epochs=8)
     return root / "site.model"
 
 

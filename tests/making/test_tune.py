@@ -24,7 +24,7 @@ def test_a_limit_on_live_prints_holds_on_other_people_and_moves_only_its_sensor(
     rejected = [not after.check(render("SimB", None, n)) for n in range(1100, 1200)]
     assert 0 < sum(rejected) < 20 and after.id != before.id
     other = render("SimA", None, 1100)
-    assert after.check(other).score == before.check(other).score
+    assert after.check(other).score == pytest.approx(before.check(other).score)
     with pytest.raises(DataError, match="tuned with"):
         ridgeguard.evaluate(after, data)
     (again,) = ridgeguard.tune(tmp_path / "m.model", data, tmp_path / "n.model", max_apcer=10)

@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ridgeguard.stages.skin import BEADED_RIDGES, CLEAN_VALLEYS, EVEN_VALLEYS
+
 Measures = Mapping[str, float]
 """The mean of each logit and measure of skin over one print's patches."""
 
@@ -30,12 +32,12 @@ FAMILIES = {
     # Ridges that are plain but for a gap here and there.
     "clean": Family(
         head=0.75,
-        usual_spread=1.4,
-        faultless=21.3,
+        usual_spread=1.3,
+        faultless=4.6,
         skin={
-            "evenness of coarse roughness in ridges": 54,
-            "skewness of coarse roughness in ridges": 3.7,
-            "evenness of fine detail in ridges": -20,
+            "evenness of coarse roughness in ridges": 25,
+            "skewness of coarse roughness in ridges": 5.5,
+            "evenness of fine detail in ridges": -12,
         },
     ),
     # Uneven valleys, and dark grain where pores would be.
@@ -64,9 +66,14 @@ FAMILIES = {
 }
 
 
+BORROWED = "borrowed"
+"""The cue for any fault, where the network knows only another sensor's real spoofs."""
+_ANY_FAULT = Family(usual_spread=1.2, skin={CLEAN_VALLEYS: 2, EVEN_VALLEYS: 2, BEADED_RIDGES: 3})
+
+
 def family_named(name: str) -> Family:
     """A user's own family has only its head."""
-    return FAMILIES.get(name, Family())
+    return (FAMILIES | {BORROWED: _ANY_FAULT}).get(name, Family())
 
 
 def weighted(weights: Mapping[str, float], measures: Measures) -> float:

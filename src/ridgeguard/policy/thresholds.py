@@ -10,7 +10,7 @@ from ridgeguard.fingerprint import Pixels
 from ridgeguard.model import Model
 from ridgeguard.plugins import is_plugin
 from ridgeguard.policy import cues
-from ridgeguard.policy.families import Measures
+from ridgeguard.policy.families import BORROWED, Measures
 from ridgeguard.profiling.prints import for_each_print, live_of, spaced, spoofs_of
 from ridgeguard.settings import SPOOF_FAMILIES, Preprocessing
 from ridgeguard.stages.probes import InspectedPrint, measurer
@@ -85,6 +85,9 @@ def with_thresholds(
         spoofs = measured([sample for sample in spoofs_of(samples) if sample in unseen])
         real = cues.real_cue(live, spoofs, is_own=is_own)
         chosen.append(cues.relieved(real, chosen) if knows_spoofs else real)
+    elif not set(families) & set(heads):
+        lent = [each for name in families for each in made(name)]
+        chosen.append(cues.family_cue(BORROWED, heads[0], evidence, lent))
     conditions = _with_shifts(
         profile, samples, chosen, measure, how, 1 if knows_spoofs else _REAL_OVER_MADE
     )

@@ -51,7 +51,7 @@ PAPER: dict[str, Any] = {
 
 PAPER_ON_CPU: dict[str, Any] = {
     "training": {"epochs": 4, "least_epoch_size": 100, "schedule": "one-cycle"},
-    "adaptation": {"epochs": 2, "calibrate": True, "live_rejected": 0.2},
+    "adaptation": {"epochs": 6, "calibrate": True, "live_rejected": 0.2},
     "gan": {
         "generator": "retouching",
         "filters": 8,

@@ -56,7 +56,12 @@ def test_the_real_head_yields_only_where_a_cue_covers_most_real_spoofs():
     live, real = np.random.default_rng(0).normal(2, 1.4, 200), Cue(name="r", weights={"r": 1})
     covered, half = rough(live, [-9] * 60), rough(live, [-9, 2] * 30)
     assert half == rough(live) and REAL_SPOOFS in covered.weights
-    assert cues.relieved(real, [covered]).threshold < cues.relieved(real, [half]).threshold == 0
+    few, many, unbacked = (
+        cues.relieved(real, [cue], cues.Evidence([], people)).threshold
+        for cue, people in ((covered, 3), (covered, 90), (half, 3))
+    )
+    assert -1 < few < many < unbacked == 0
+    assert rough(live[:4], [-9] * 60).weights[REAL_SPOOFS] < covered.weights[REAL_SPOOFS] / 2
 
 
 @pytest.mark.parametrize(("total", "fewest"), [(1, 1), (4, 1), (5, 1), (10, 4), (80, 40)])

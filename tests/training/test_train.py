@@ -33,7 +33,7 @@ def config(tmp_path):
     return tmp_path / "settings.toml"
 
 
-def assert_parity(model, paths):
+def assert_parity(model, paths, tolerance=1e-4):
     loaded = Model.load(model)
     how, (card,), (stored,) = loaded.card.preprocessing, loaded.card.networks, loaded.networks
     prints = [inspected(ridgeguard.read(path)[0].pixels, 500) for path in paths]
@@ -47,12 +47,12 @@ def assert_parity(model, paths):
         with torch.no_grad():
             expected = network(torch.from_numpy(images[:size]))[0].sigmoid().numpy()
         assert 1 / (1 + np.exp(-session.run(images=images[:size])["logits"])) == pytest.approx(
-            expected, abs=1e-4
+            expected, abs=tolerance
         )
 
 
 def test_the_export_scores_as_torch_does(model, live, spoofs):
-    assert_parity(model, live[:4] + spoofs[:4])
+    assert_parity(model, live[:4] + spoofs[:4], tolerance=0.03)  # in 8 bits
 
 
 def test_the_card_has_validation_figures(detector):

@@ -8,12 +8,12 @@ import numpy as np
 from ridgeguard.card import FEWEST_SPOOFS, REAL_SPOOFS, Cue
 from ridgeguard.policy.families import Family, Measures, family_named, weighted
 
-_LIVE_SPREADS, _LIVE_SPREADS_IF_COVERED = 2.6, 3.2
+_LIVE_SPREADS, _MORE_SPREADS_IF_COVERED = 2.6, 0.6
 _MADE_SPOOFS_STOPPED, _FEWEST_SPREADS = 0.6, 2.3
 # The spread of a few prints is a poor estimate, so it is drawn towards what sensors usually have.
 _PEOPLE_OF_USUAL_SPREAD, _MOST_OVER_USUAL = 40, 1.2
-_SHARE_THAT_COVERS, _WIDENED_BY_REAL_HEAD = 0.75, 1.5
-_LOGIT_THRESHOLDS, _LOGIT_RELIEF = (0.0, 0.5), 0.5
+_SHARE_THAT_COVERS, _PEOPLE_FOR_HALF_TRUST = 0.75, 10
+_LOGIT_THRESHOLDS = (0.0, 0.5)
 _SCATTER_ALLOWED_FOR = 0.5
 
 
@@ -25,6 +25,11 @@ class Evidence:
     people: int
     """How many gave the live prints."""
     learnt_spoofs: Sequence[Measures] = ()
+
+    @property
+    def trust_in_real_head(self) -> float:
+        """From 0 to 1. A head that learnt from few people scores everyone else lower."""
+        return self.people / (self.people + _PEOPLE_FOR_HALF_TRUST)
 
 
 def values(cue: Cue, prints: Sequence[Measures]) -> np.ndarray:
@@ -43,9 +48,11 @@ def family_cue(name: str, head: str, evidence: Evidence, made: Sequence[Measures
     threshold = middle - spread * _LIVE_SPREADS
     spoofs = values(cue, evidence.learnt_spoofs)
     if len(spoofs) and np.mean(spoofs < threshold) >= _SHARE_THAT_COVERS:
-        cue = cue.but(weights={REAL_SPOOFS: spread, **cue.weights})
-        middle, _, spread = _middle_and_spreads(cue, evidence, _WIDENED_BY_REAL_HEAD * spread)
-        return cue.but(threshold=middle - spread * _LIVE_SPREADS_IF_COVERED, scale=spread)
+        trust = evidence.trust_in_real_head
+        cue = cue.but(weights={REAL_SPOOFS: trust * spread, **cue.weights})
+        middle, _, spread = _middle_and_spreads(cue, evidence, (1 + trust / 2) * spread)
+        spreads = _LIVE_SPREADS + trust * _MORE_SPREADS_IF_COVERED
+        return cue.but(threshold=middle - spread * spreads, scale=spread)
     # A few unusually good prints would ask too much of other people.
     faultless = family.faultless + family.head * np.mean([each[head] for each in evidence.live])
     threshold = float(np.clip(faultless, threshold - spread, threshold))
@@ -68,10 +75,10 @@ def real_cue(live: Sequence[Measures], unseen_spoofs: Sequence[Measures], *, is_
     return cue.but(threshold=min(under, _LOGIT_THRESHOLDS[1]) if is_own else under)
 
 
-def relieved(real: Cue, others: Sequence[Cue]) -> Cue:
-    """New people's prints score lower than a head's own, so it yields where a cue backs it."""
+def relieved(real: Cue, others: Sequence[Cue], evidence: Evidence) -> Cue:
+    """The real head yields by up to one logit, where another cue backs it."""
     is_backed = any(REAL_SPOOFS in cue.weights for cue in others)
-    return real.but(threshold=real.threshold - _LOGIT_RELIEF * is_backed)
+    return real.but(threshold=real.threshold - is_backed * (1 - evidence.trust_in_real_head / 2))
 
 
 def quantile_cue(live: Sequence[Measures], share_rejected: float) -> Cue:

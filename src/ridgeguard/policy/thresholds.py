@@ -84,7 +84,7 @@ def with_thresholds(
     if REAL_SPOOFS in heads and (profile.met_real_spoofs or not chosen):
         spoofs = measured([sample for sample in spoofs_of(samples) if sample in unseen])
         real = cues.real_cue(live, spoofs, is_own=is_own)
-        chosen.append(cues.relieved(real, chosen) if knows_spoofs else real)
+        chosen.append(cues.relieved(real, chosen, evidence) if knows_spoofs else real)
     elif not set(families) & set(heads):
         lent = [each for name in families for each in made(name)]
         chosen.append(cues.family_cue(BORROWED, heads[0], evidence, lent))

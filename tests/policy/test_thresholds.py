@@ -64,7 +64,9 @@ def test_the_real_head_yields_only_where_a_cue_covers_most_real_spoofs():
     assert rough(live[:4], [-9] * 60).weights[REAL_SPOOFS] < covered.weights[REAL_SPOOFS] / 2
 
 
-@pytest.mark.parametrize(("total", "fewest"), [(1, 1), (4, 1), (5, 1), (10, 4), (80, 40)])
+@pytest.mark.parametrize(
+    ("total", "fewest"), [(1, 1), (4, 1), (5, 1), (10, 4), (80, 40), (3000, 1500)]
+)
 def test_a_handful_of_held_out_prints_may_be_unlucky(total, fewest):
     def passes(count):
         errors = Validation(live_rejected=Tally(count=total - count, total=total))

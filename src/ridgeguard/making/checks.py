@@ -18,7 +18,7 @@ from ridgeguard.synthetic.spoofs import made_spoof
 _MOST_SPOOFS_PASSING = 35.0
 MOST_MADE_SPOOFS_PASSING = 50.0  # some are made so slight that no one could tell
 _LEAST_LIVE_PASSING = 50.0
-_PASSING_OF_A_FAIR_MODEL, _BAD_LUCK = 0.7, 0.02
+_HANDFUL, _PASSING_OF_A_FAIR_MODEL, _BAD_LUCK = 30, 0.7, 0.02
 _MOST_ACE_LOST = _MOST_TAKEN = 1.0
 _PRINTS_CHECKED, _MADE_SPOOFS, _DRAWS = 300, 36, 2000
 
@@ -68,7 +68,7 @@ def on_real_prints(name: str, errors: Validation) -> list[Check]:
 def least_live_passing(total: int) -> float:
     """Half; or of a handful, as few as bad luck may leave a fair model."""
     share, chance = _PASSING_OF_A_FAIR_MODEL, 0.0
-    for passed in range(total // 2 + 1):
+    for passed in range(total // 2 + 1 if total <= _HANDFUL else 0):
         chance += math.comb(total, passed) * share**passed * (1 - share) ** (total - passed)
         if chance >= _BAD_LUCK:
             return min(math.floor(100 * max(passed, 1) / total), _LEAST_LIVE_PASSING)

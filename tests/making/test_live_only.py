@@ -97,3 +97,12 @@ def test_held_out_prints_share_no_finger_with_the_rest(tree):
     held = hold_out([(None, samples)], make_settings())
     fingers = [{s.path.stem[:-2] for s in samples if (s in held) is side} for side in (True, False)]
     assert all(fingers) and fingers[0].isdisjoint(fingers[1])
+
+
+def test_the_wide_condition_for_unknown_damage_admits_no_stranger(detector):
+    captured, *_, other = detector.card.profiles[0].conditions
+    draws = np.random.default_rng(0).standard_normal((500, len(captured.mean)))
+    draws *= 1.3 * captured.limit / np.linalg.norm(draws, axis=1, keepdims=True)
+    strangers = captured.mean + draws @ np.linalg.inv(captured.whitening)
+    distances = np.linalg.norm((strangers - other.mean) @ other.whitening, axis=1) / other.limit
+    assert other.name == "other damage" and distances.min() > 1

@@ -23,6 +23,7 @@ _PRINTS_LEFT_OUT = 40
 _SHRINKAGE = 0.3  # towards independent features, as there are few damaged prints for so many
 _LOG_PRIOR_OF_MILD, _LOG_PRIOR_OF_REFUSED, _LOG_PRIOR_OF_OTHER = -2.0, -11.0, -7.0
 _OTHER_REACH, _OTHER_LOOSENESS = 8, 0.3
+_OTHER_SHARE_OF_LIMIT = 0.55  # being wide, it would else admit other sensors' prints
 
 
 def variants(found: InspectedPrint, bright_ridges: bool, seed: int) -> np.ndarray:
@@ -77,6 +78,7 @@ def _other_damage(
     moves /= np.linalg.norm(moves @ _whitening(covariance), axis=1, keepdims=True) / _OTHER_REACH
     scatter = moves.T @ moves / len(moves)
     scatter += _OTHER_LOOSENESS * np.diag(np.diag(scatter))
+    limit *= _OTHER_SHARE_OF_LIMIT
     other = _condition(OTHER_DAMAGE, mean + moves.mean(axis=0), covariance + scatter, limit)
     return other.but(log_prior=_LOG_PRIOR_OF_OTHER, refusal=Code.COMPRESSED)
 

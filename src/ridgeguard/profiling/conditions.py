@@ -22,6 +22,7 @@ _LEAST_LIMIT, _LIMIT_OVER_TYPICAL, _MOST_LIMIT = 7.0, 1.8, 8.8
 _PRINTS_LEFT_OUT = 40
 _SHRINKAGE = 0.3  # towards independent features, as there are few damaged prints for so many
 _LOG_PRIOR_OF_MILD, _LOG_PRIOR_OF_REFUSED, _LOG_PRIOR_OF_OTHER = -2.0, -11.0, -7.0
+_LOG_PRIOR_OF_NEARLY_MILD = -3.5
 _OTHER_REACH, _OTHER_LOOSENESS = 8, 0.3
 _OTHER_SHARE_OF_LIMIT = 0.55  # being wide, it would else admit other sensors' prints
 
@@ -110,12 +111,13 @@ def _condition(
     name: str, mean: np.ndarray, covariance: np.ndarray, limit: float, damage: Damage | None = None
 ) -> Condition:
     refusal = damage.refusal if damage else None
+    log_prior = _LOG_PRIOR_OF_REFUSED if refusal else _LOG_PRIOR_OF_MILD if damage else 0
     return Condition(
         name=name,
         mean=mean.round(4).tolist(),
         whitening=_whitening(covariance).round(4).tolist(),
         limit=round(limit, 3),
-        log_prior=_LOG_PRIOR_OF_REFUSED if refusal else _LOG_PRIOR_OF_MILD if damage else 0,
+        log_prior=_LOG_PRIOR_OF_NEARLY_MILD if damage and damage.resembles_mild else log_prior,
         refusal=refusal,
     )
 

@@ -25,6 +25,8 @@ class Damage:
     """Without one the print still gets a verdict, against thresholds that make up for it."""
     refusal_if_hopeless: Code | None = None
     """For a sensor whose live prints would mostly fail those thresholds."""
+    resembles_mild: bool = False
+    """Such a refusal would never be given, if it took as much evidence as the others."""
 
     def at_random(self, pixels: Pixels, rng: Generator, ppi: float) -> Pixels:
         level = self.mildest * (self.worst / self.mildest) ** rng.random()
@@ -41,7 +43,7 @@ def damages() -> list[Damage]:
         Damage("JPEG 92 to 98", _jpeg, 98, 92),
         Damage("JPEG 82 to 90", _jpeg, 90, 82),
         Damage("JPEG 70 to 80", _jpeg, 80, 70),
-        Damage("JPEG 54 to 66", _jpeg, 66, 54, refusal_if_hopeless=Code.COMPRESSED),
+        Damage("JPEG 54 to 66", _jpeg, 66, 54, Code.COMPRESSED, resembles_mild=True),
         *[wsq] * wsq_available(),
         Damage("JPEG 2000", _jpeg_2000, 10, 24, refusal_if_hopeless=Code.COMPRESSED),
         Damage("faint noise", _noisy, 1.5, 2.7),

@@ -17,9 +17,9 @@ def prints(head, logits, **others):
     return [dict.fromkeys(MEASURES, 0.0) | others | {head: float(logit)} for logit in logits]
 
 
-def rough(logits, spoofs=(), made=(-20,)):
+def rough(logits, spoofs=(), made=(-20,), head=-2):
     live, spoofs = (
-        prints("rough", each, **{REAL_SPOOFS: real}) for each, real in ((logits, 2), (spoofs, -2))
+        prints("rough", each, **{REAL_SPOOFS: real}) for each, real in ((logits, 2), (spoofs, head))
     )
     evidence = cues.Evidence(live, len(live), spoofs)
     return cues.family_cue("rough", "rough", evidence, prints("rough", made))
@@ -55,6 +55,7 @@ def test_prints_that_happen_to_be_alike_leave_room_for_other_people():
 def test_the_real_head_yields_only_where_a_cue_covers_most_real_spoofs():
     live, real = np.random.default_rng(0).normal(2, 1.4, 200), Cue(name="r", weights={"r": 1})
     covered, half = rough(live, [-9] * 60), rough(live, [-9, 2] * 30)
+    assert rough(live, [-9] * 60, head=-1) == rough(live)
     assert half == rough(live) and REAL_SPOOFS in covered.weights
     few, many, unbacked = (
         cues.relieved(real, [cue], cues.Evidence([], people)).threshold

@@ -13,7 +13,7 @@ _MADE_SPOOFS_STOPPED, _FEWEST_SPREADS = 0.6, 2.3
 # The spread of a few prints is a poor estimate, so it is drawn towards what sensors usually have.
 _PEOPLE_OF_USUAL_SPREAD, _MOST_OVER_USUAL = 40, 1.2
 _SHARE_THAT_COVERS, _PEOPLE_FOR_HALF_TRUST = 0.75, 10
-_LOGIT_THRESHOLDS = (0.0, 0.5)
+_LOGIT_THRESHOLDS, _SURE_LOGIT = (0.0, 0.5), -1.5
 _SCATTER_ALLOWED_FOR = 0.5
 
 
@@ -46,8 +46,7 @@ def family_cue(name: str, head: str, evidence: Evidence, made: Sequence[Measures
     cue = Cue(name=name, weights={head: family.head, **family.skin})
     middle, own_spread, spread = _middle_and_spreads(cue, evidence, family.usual_spread)
     threshold = middle - spread * _LIVE_SPREADS
-    spoofs = values(cue, evidence.learnt_spoofs)
-    if len(spoofs) and np.mean(spoofs < threshold) >= _SHARE_THAT_COVERS:
+    if _is_covered(cue, threshold, evidence.learnt_spoofs):
         trust = evidence.trust_in_real_head
         cue = cue.but(weights={REAL_SPOOFS: trust * spread, **cue.weights})
         middle, _, spread = _middle_and_spreads(cue, evidence, (1 + trust / 2) * spread)
@@ -107,6 +106,15 @@ def pass_all(
 ) -> np.ndarray:
     bars = [values(cue, prints) >= cue.threshold + shifts.get(cue.name, 0) for cue in cues]
     return np.asarray(np.all(bars, axis=0))
+
+
+def _is_covered(cue: Cue, threshold: float, spoofs: Sequence[Measures]) -> bool:
+    """An unsure head, as after short training, would only loosen the cue."""
+    if not spoofs:
+        return False
+    is_sure = [each[REAL_SPOOFS] < _SURE_LOGIT for each in spoofs]
+    shares = np.mean([values(cue, spoofs) < threshold, is_sure], axis=1)
+    return bool(shares.min() >= _SHARE_THAT_COVERS)
 
 
 def _middle_and_spreads(cue: Cue, evidence: Evidence, usual: float) -> tuple[float, float, float]:

@@ -123,7 +123,7 @@ DAMAGES = {
     "bilateral filter": partial(cv2.bilateralFilter, d=5, sigmaColor=30, sigmaSpace=2),
     "rotated 4 degrees": partial(rotated, 4),
     "row noise": striped,
-    "held out: AVIF 50": partial(saved_as, "AVIF", quality=50, speed=10),
+    "AVIF 50": partial(saved_as, "AVIF", quality=50, speed=10),
     "held out: non-local means": partial(cv2.fastNlMeansDenoising, h=6, searchWindowSize=9),
     "held out: moved half a pixel": partial(shifted, 0.5),
     "held out: dithered to 16 levels": dithered,

@@ -112,9 +112,9 @@ def _is_covered(cue: Cue, threshold: float, spoofs: Sequence[Measures]) -> bool:
     """An unsure head, as after short training, would only loosen the cue."""
     if not spoofs:
         return False
-    is_sure = [each[REAL_SPOOFS] < _SURE_LOGIT for each in spoofs]
-    shares = np.mean([values(cue, spoofs) < threshold, is_sure], axis=1)
-    return bool(shares.min() >= _SHARE_THAT_COVERS)
+    is_sure = np.array([each[REAL_SPOOFS] < _SURE_LOGIT for each in spoofs])
+    has_fault = values(cue, spoofs) < threshold
+    return bool(min(is_sure.mean(), has_fault.mean()) >= _SHARE_THAT_COVERS)
 
 
 def _middle_and_spreads(cue: Cue, evidence: Evidence, usual: float) -> tuple[float, float, float]:

@@ -1,6 +1,7 @@
 """Giving a sensor its cues and thresholds, from its own prints."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -55,6 +56,7 @@ def with_thresholds(
             profile.ppi,
         )
 
+    @cache
     def made(family: str) -> list[Measures]:
         def measure_one(_: Sample, found: InspectedPrint, number: int) -> Measures:
             pixels = made_spoof(

@@ -55,7 +55,7 @@ def segment(pixels: Tensor, ppi: Tensor) -> Segmentation:
 
 def _flow(reduced: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     # Scharr's gradients. A convolution would be padded to 16 channels, and take longer.
-    # Every other row gives the same means, in half the time.
+    # Every other row gives nearly the same means, in half the time.
     padded = op("Pad", reduced, [0, 0, 1, 1] * 2, mode="reflect")
     above, level, below = (padded[:, :, row : row - 3 : 2] for row in range(3))
     smooth, dy = above + below + 10 / 3 * level, below - above

@@ -2,7 +2,7 @@
 
 A cast is rough and carries debris, so it touches the glass in its valleys too; skin doesn't. And
 a live ridge is a chain of beads between pores, where a cast's is even, with a gap here and there.
-Shapes depend on neither contrast nor sharpness, so live prints measure alike on most sensors.
+Shapes depend little on contrast, so live prints measure roughly alike on most sensors.
 """
 
 import math

@@ -82,6 +82,7 @@ def test_stored_settings_never_keep_a_model_from_loading_and_name_no_code(
         ("format-1-paper", 0.05),
         ("format-2", 1e-3),
         ("format-3", 5e-3),
+        ("format-4", 5e-3),
     ],
 )
 @pytest.mark.parametrize("rebuilt", [False, True])
@@ -98,12 +99,12 @@ def test_stored_models_give_their_stored_verdicts(name, tolerance, rebuilt):
         assert result.code or (result.sensor or "") == row["sensor"], row
 
 
-@pytest.mark.parametrize("name", ["format-1-adapted", "format-2"])
+@pytest.mark.parametrize("name", ["format-1-adapted", "format-2", "format-3"])
 @pytest.mark.parametrize("method", ["calibrate", "artefacts"])
 def test_a_model_of_an_older_format_can_be_adapted_from(name, method, targets, tmp_path):
     old, config = STORED / f"{name}.model", {"training": {"epochs": 5}}
     new = adapt(old, targets["SimC"], tmp_path / "m.model", method=method, config=config)
-    assert Model.load(tmp_path / "m.model").card.format_version == 3
+    assert Model.load(tmp_path / "m.model").card.format_version == 4
     assert new.check(render("SimC", None, 900)).sensor == "SimC"
     for sensor in ("SimA", "SimB"):
         pixels = render(sensor, None, 900)

@@ -8,15 +8,31 @@ from helpers import STORED
 from ridgeguard import Detector
 from ridgeguard.formats import compress
 from ridgeguard.simulate import MATERIALS, render
+from ridgeguard.stages.appearance import NOISE_COLOUR, NOISE_FLOOR
+from ridgeguard.stages.probes import inspected
 
 LIVE = [render("SimB", None, subject) for subject in range(700, 712)]
 SPOOFS = [render("SimB", material, 720 + n) for material in MATERIALS for n in range(5)]
 
 
-def noisy(pixels):
-    return np.clip(pixels + np.random.default_rng(0).normal(0, 16, pixels.shape), 0, 255).astype(
-        "u1"
-    )
+def noisy(pixels, sigma=16):
+    noise = np.random.default_rng(0).normal(0, sigma, pixels.shape)
+    return np.rint(pixels + noise).clip(0, 255).astype("u1")
+
+
+def saved_twice(pixels):
+    return compress(np.roll(compress(pixels, "jpeg", 70), (3, 2), (0, 1)), "jpeg", 95)
+
+
+def smoothed_under_noise(pixels):
+    return noisy(cv2.GaussianBlur(pixels, (0, 0), 0.5), 4)
+
+
+def with_own_noise(pixels, seed):
+    """As from a sensor that sharpens its noise."""
+    noise = np.random.default_rng(seed).normal(0, 6, pixels.shape)
+    noise -= cv2.GaussianBlur(noise, (0, 0), 0.6)
+    return np.rint(cv2.GaussianBlur(pixels, (0, 0), 0.8) + noise).clip(0, 255).astype("u1")
 
 
 def through_webp(pixels):
@@ -46,12 +62,15 @@ WORSE = {
     "WebP": through_webp,
     "bilateral": lambda pixels: cv2.bilateralFilter(pixels, 5, 30, 2),
     "corner": only_a_corner,
+    "JPEG twice": saved_twice,
+    "JPEG under noise": lambda pixels: noisy(compress(pixels, "jpeg", 60), 3),
+    "blur under noise": smoothed_under_noise,
 }
 
 
 @pytest.fixture(scope="module")
 def stored():
-    return Detector.load(STORED / "format-3.model")
+    return Detector.load(STORED / "format-4.model")
 
 
 @pytest.mark.parametrize("code", POOR)
@@ -69,6 +88,21 @@ def test_a_worse_image_helps_no_spoof(stored, name):
 @pytest.mark.parametrize("name", ["WebP", "bilateral"])
 def test_damage_that_the_model_never_saw_gets_no_verdict(stored, name):
     assert sum(bool(each.code) for each in stored.check_many(map(WORSE[name], LIVE))) >= 10
+
+
+@pytest.mark.parametrize("name", ["JPEG twice", "JPEG under noise"])
+def test_one_damage_under_another_is_known(stored, name):
+    assert all(each.sensor == "SimB" for each in stored.check_many(map(WORSE[name], LIVE)))
+
+
+def test_added_noise_restores_the_strength_of_a_sensor_s_noise_but_not_its_colour():
+    own = [with_own_noise(pixels, seed) for seed, pixels in enumerate(LIVE)]
+    before, after = (
+        np.array([inspected(pixels, 500).features for pixels in prints])
+        for prints in (own, map(smoothed_under_noise, own))
+    )
+    assert after[:, NOISE_FLOOR].mean() == pytest.approx(before[:, NOISE_FLOOR].mean(), abs=0.1)
+    assert (after[:, NOISE_COLOUR] < before[:, NOISE_COLOUR] - 0.02).all()
 
 
 @pytest.mark.parametrize("how", [("jpeg", 75), ("jpeg", 90), ("wsq", 15)])

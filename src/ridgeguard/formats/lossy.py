@@ -1,7 +1,7 @@
 """What lossy compression in a deployed system does to a print."""
 
 from io import BytesIO
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,7 +18,7 @@ def compress(pixels: Pixels, codec: Literal["jpeg", "wsq"], level: float) -> Pix
     """Compress and decode again. `level` is a JPEG quality, or the WSQ ratio 15."""
     grey = read(pixels)[0].pixels
     if codec == "jpeg" and 1 <= level <= 100:
-        return _through_jpeg(grey, round(level))
+        return saved_as(grey, "JPEG", quality=round(level))
     if codec == "wsq" and level == WSQ_RATIO:
         return _through_wsq(grey).copy()
     raise SettingsError(
@@ -27,11 +27,12 @@ def compress(pixels: Pixels, codec: Literal["jpeg", "wsq"], level: float) -> Pix
     )
 
 
-def _through_jpeg(pixels: Pixels, quality: int) -> Pixels:
+def saved_as(pixels: Pixels, kind: str, **options: Any) -> Pixels:
+    """Through one of Pillow's formats, with its options."""
     from PIL import Image
 
     file = BytesIO()
-    Image.fromarray(pixels).save(file, "JPEG", quality=quality)
+    Image.fromarray(pixels).save(file, kind, **options)
     return read(file.getvalue())[0].pixels
 
 

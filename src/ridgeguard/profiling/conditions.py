@@ -7,7 +7,7 @@ import numpy as np
 from ridgeguard.card import Condition
 from ridgeguard.codes import Code
 from ridgeguard.fingerprint import Pixels
-from ridgeguard.stages.appearance import NOISE_FLOOR
+from ridgeguard.stages.appearance import NOISE_COLOUR, NOISE_FLOOR
 from ridgeguard.stages.probes import InspectedPrint, inspected
 from ridgeguard.synthetic.damage import Damage, damages
 from ridgeguard.synthetic.operations import to_pixels
@@ -37,6 +37,8 @@ def variants(found: InspectedPrint, bright_ridges: bool, seed: int) -> np.ndarra
     others = (inspected(np.ascontiguousarray(pixels), found.ppi) for pixels in changed)
     rows = np.array([each.features for each in (found, *others) if not each.refusal], float)
     rows[:, NOISE_FLOOR] = rows[0, NOISE_FLOOR]  # a fainter finger leaves the sensor's noise alone
+    # But it changes which places are calm, and so partly the colour that is measured there.
+    rows[:, NOISE_COLOUR] = (rows[:, NOISE_COLOUR] + rows[0, NOISE_COLOUR]) / 2
     return rows
 
 

@@ -9,9 +9,9 @@ from ridgeguard.stages.patches import corners, windows
 from ridgeguard.stages.segmentation import Segmentation
 from ridgeguard.stages.tensors import Tensor, concat, constant, largest, op, stack
 
-FEATURES = 27
-NOISE_FLOOR = 26
-"""Its index among them."""
+FEATURES = 29
+NOISE_FLOOR, NOISE_COLOUR = 26, slice(27, 29)
+"""Where they are among them."""
 WINDOWS, _WINDOWS_FOR_TRACES = 6, 3
 _SIDE = 64
 _BAND_EDGES = (0.02, 0.05, 0.09, 0.14, 0.19, 0.25, 0.31, 0.37, 0.44, 0.52, 0.72)  # cycles a pixel
@@ -19,6 +19,9 @@ _GREY_UNIT = 64  # levels that weigh as much as one unit of log power
 _TEXTURE_LEVELS, _BACKGROUND_LEVELS = (0.02, 0.5, 0.98), (0.9, 0.99)
 _BLOCK = 8  # JPEG's
 _CALM_VARIANCE = 12  # of 3x3 pixels
+_FINE, _FINEST, _MEDIUM = (1, -2, 1), (1, -4, 6, -4, 1), (1, 0, -2, 0, 1)
+_NOISE_BANDS = (_FINE, _FINE), (_FINEST, _FINEST), (_FINEST, _MEDIUM), (_MEDIUM, _FINEST)
+_FINE_OVER_MEDIUM = (2, 0, -1, -1), (0, 2, -1, -1)
 
 
 @dataclass(frozen=True)
@@ -42,16 +45,20 @@ def appearance(pixels: Tensor, segmentation: Segmentation, centres: Tensor) -> A
     )
     step = segmentation.cell[1].round().long().at_least(1)
     background = _levels(pixels[top:bottom:step, left:right:step], _BACKGROUND_LEVELS)
-    *traces, noise_floor = _traces(grey[:_WINDOWS_FOR_TRACES])
+    grain, noise_floor, noise_colour = _noise(grey)
+    emptied, flatness = _traces(grey[:_WINDOWS_FOR_TRACES])
     features = [
         bands,
         (ridge_frequency + 0.01).log().unsqueeze(0),
         texture / _GREY_UNIT,
         background / _GREY_UNIT,
         streakiness.unsqueeze(0),
-        *traces,
+        emptied,
+        grain.unsqueeze(0),
+        flatness,
         (segmentation.surround / _GREY_UNIT).unsqueeze(0),
-        noise_floor,
+        noise_floor.unsqueeze(0),
+        noise_colour,
     ]
     return Appearance(concat(features), texture[-1] - texture[0])
 
@@ -94,8 +101,8 @@ def _spectrum(grey: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return 0.5 * (power @ bands + 0.01).log().mean(0), median, streakiness
 
 
-def _traces(grey: Tensor) -> list[Tensor]:
-    """What processing leaves, whatever the print: emptied blocks, lost noise, merged levels."""
+def _traces(grey: Tensor) -> tuple[Tensor, Tensor]:
+    """What processing leaves, whatever the print: emptied blocks and merged levels."""
     order = np.arange(_BLOCK)
     cosines = np.cos(np.pi * np.outer(order, order + 0.5) / _BLOCK) / 2
     blocks = np.kron(np.eye(_SIDE // _BLOCK - 1), cosines)
@@ -106,14 +113,26 @@ def _traces(grey: Tensor) -> list[Tensor]:
         for at in (0, _BLOCK // 2)
     )
     emptied = (aligned - shifted).reshape(-1) @ np.array([zone / zone.sum() for zone in zones]).T
-    grain = filtered(grey, convolution(_SIDE, 1, -2, 1)[1:-1:2] / 6**0.5)
-    grain = 0.5 * (grain.square() + 0.1).log()
     steps = (grey[:, 1::2] - grey[:, :-1:2]).abs()
     flat, gentle = ((steps < level).float().mean() for level in (0.5, 3.5))
-    shares = stack([flat + 0.02, gentle - flat + 0.02]).log()
-    # Codecs and denoisers flatten calm places first, and that is where a cast's specks lie.
+    return emptied, 0.5 * stack([flat + 0.02, gentle - flat + 0.02]).log()
+
+
+def _noise(grey: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Its log strength everywhere, and its log strength and colour in calm places.
+
+    Codecs and denoisers flatten calm places first, and that is where a cast's specks lie. Noise
+    that is added afterwards restores the strength, but not the sensor's own colour.
+    """
+
+    def band(kernel: tuple[int, ...]) -> np.ndarray:
+        return convolution(_SIDE, *kernel)[1:-1:2] / np.linalg.norm(kernel)
+
+    grain = stack([filtered(grey, band(down), band(across)) for down, across in _NOISE_BANDS])
+    grain = 0.5 * (grain.square() + 0.1).log()
     around = box(_SIDE, 3)[1:-1:2]
     unrest = (filtered(grey.square(), around) - filtered(grey, around).square()) / _CALM_VARIANCE
     calm = 1 / (1 + unrest.square())
-    floor = (grain * calm).sum() / calm.sum()
-    return [emptied, grain.mean().unsqueeze(0), 0.5 * shares, floor.unsqueeze(0)]
+    colour = np.array(_FINE_OVER_MEDIUM) @ (grain.reshape(0, -1) @ calm.reshape(-1)) / calm.sum()
+    grain, calm = grain[0][:_WINDOWS_FOR_TRACES], calm[:_WINDOWS_FOR_TRACES]
+    return grain.mean(), (grain * calm).sum() / calm.sum(), colour

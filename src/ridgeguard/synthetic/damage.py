@@ -2,23 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from io import BytesIO
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
-from PIL import Image
 
 from ridgeguard.codes import Code
 from ridgeguard.fingerprint import Pixels
-from ridgeguard.formats import compress, read, wsq_available
+from ridgeguard.formats import compress, wsq_available
+from ridgeguard.formats.lossy import saved_as
+from ridgeguard.stages.patches import WORKING_PPI
 from ridgeguard.synthetic.operations import blurred, brightest, darkest, to_pixels
+
+Change = Callable[[Pixels, float, Generator, float], Pixels]
+"""It gets a level, and last the resolution over the working one."""
 
 
 @dataclass(frozen=True)
 class Damage:
     name: str
-    change: Callable[[Pixels, float, Generator, float], Pixels]
-    """It gets a level, and last the resolution over 500 ppi."""
+    change: Change
     mildest: float
     worst: float
     refusal: Code | None = None
@@ -30,15 +33,17 @@ class Damage:
 
     def at_random(self, pixels: Pixels, rng: Generator, ppi: float) -> Pixels:
         level = self.mildest * (self.worst / self.mildest) ** rng.random()
-        return self.change(pixels, level, rng, ppi / 500)
+        return self.change(pixels, level, rng, ppi / WORKING_PPI)
 
     def at_worst(self, pixels: Pixels, rng: Generator, ppi: float) -> Pixels:
-        return self.change(pixels, self.worst, rng, ppi / 500)
+        return self.change(pixels, self.worst, rng, ppi / WORKING_PPI)
 
 
 def damages() -> list[Damage]:
     """Each has one shift of the thresholds, so a mild one spans only a few levels."""
     wsq = Damage("WSQ", lambda pixels, ratio, *_: compress(pixels, "wsq", ratio), 15, 15)
+    twice, under_noise = _under(_jpeg_elsewhere, 88, 96, _jpeg), partial(_under, _noisy, 2, 5)
+    covered = partial(Damage, refusal_if_hopeless=Code.NOISY)
     return [
         Damage("JPEG 92 to 98", _jpeg, 98, 92),
         Damage("JPEG 82 to 90", _jpeg, 90, 82),
@@ -48,6 +53,10 @@ def damages() -> list[Damage]:
         Damage("JPEG 2000", _jpeg_2000, 10, 24, refusal_if_hopeless=Code.COMPRESSED),
         Damage("faint noise", _noisy, 1.5, 2.7),
         Damage("slight noise", _noisy, 3, 5.5),
+        Damage("JPEG twice", twice, 88, 70, refusal_if_hopeless=Code.COMPRESSED),
+        covered("JPEG under noise", under_noise(_jpeg), 85, 50),
+        covered("JPEG 2000 under noise", under_noise(_jpeg_2000), 10, 24),
+        covered("blur under noise", under_noise(_defocused), 0.4, 0.7),
         Damage("JPEG 10 to 50", _jpeg, 50, 10, Code.COMPRESSED),
         Damage("few grey levels", _coarsened, 32, 7, Code.COMPRESSED),
         Damage("noise", _noisy, 5, 25, Code.NOISY),
@@ -65,10 +74,22 @@ def _jpeg(pixels: Pixels, quality: float, *_: object) -> Pixels:
     return compress(pixels, "jpeg", quality)
 
 
+def _under(cover: Change, mildest: float, worst: float, first: Change) -> Change:
+    """`first`, and then `cover` at any of its levels, which hides the traces that `first` left."""
+
+    def both(pixels: Pixels, level: float, rng: Generator, scale: float) -> Pixels:
+        return cover(first(pixels, level, rng, scale), rng.uniform(mildest, worst), rng, scale)
+
+    return both
+
+
+def _jpeg_elsewhere(pixels: Pixels, quality: float, rng: Generator, _: float) -> Pixels:
+    """As after a crop, with its blocks in other places."""
+    return _jpeg(np.roll(pixels, rng.integers(1, 8, size=2), (0, 1)), quality)
+
+
 def _jpeg_2000(pixels: Pixels, ratio: float, *_: object) -> Pixels:
-    file = BytesIO()
-    Image.fromarray(pixels).save(file, "JPEG2000", quality_layers=[ratio], irreversible=True)
-    return read(file.getvalue())[0].pixels
+    return saved_as(pixels, "JPEG2000", quality_layers=[ratio], irreversible=True)
 
 
 def _coarsened(pixels: Pixels, levels: float, *_: object) -> Pixels:

@@ -37,7 +37,6 @@ from ridgeguard.training.store import PrintStore
 SOURCE = "Biometrika_2011"
 FAILS_FROM = 20  # points of ACE lost on the new sensor
 REGION_PPI = 350  # about what 224 pixels leave of a finger
-EPOCHS = 2  # of retraining: enough where only the sensor changes
 LOSSES = "log", "least-squares"
 
 
@@ -97,7 +96,7 @@ def control(work, data, sensor, target, own, tests):
     passed = unadapted - same >= FAILS_FROM
     for name in LOSSES:
         if not (path := work / f"{name}.model").exists():
-            config = {"gan": {"loss": name}, "adaptation": {"epochs": EPOCHS}}
+            config = {"gan": {"loss": name}}
             ridgeguard.adapt(source, target, path, source=data, config=config, keep_failed=True)
         model = Model.load(path, warn=False)
         adapted = ace(model)

@@ -98,11 +98,11 @@ def test_one_damage_under_another_is_known(stored, name):
 def test_added_noise_restores_the_strength_of_a_sensor_s_noise_but_not_its_colour():
     own = [with_own_noise(pixels, seed) for seed, pixels in enumerate(LIVE)]
     before, after = (
-        np.array([inspected(pixels, 500).features for pixels in prints])
+        np.mean([inspected(pixels, 500).features for pixels in prints], axis=0)
         for prints in (own, map(smoothed_under_noise, own))
     )
-    assert after[:, NOISE_FLOOR].mean() == pytest.approx(before[:, NOISE_FLOOR].mean(), abs=0.1)
-    assert (after[:, NOISE_COLOUR] < before[:, NOISE_COLOUR] - 0.02).all()
+    assert after[NOISE_FLOOR] == pytest.approx(before[NOISE_FLOOR], abs=0.1)
+    assert (after[NOISE_COLOUR] < before[NOISE_COLOUR] - 0.1).all()
 
 
 @pytest.mark.parametrize("how", [("jpeg", 75), ("jpeg", 90), ("wsq", 15)])

@@ -86,7 +86,9 @@ def test_the_paper_preset_trains_adapts_and_explains(tree, targets, tmp_path, li
     assert result.sensor == "SimB" and picture.shape[2] == 3
 
 
-def test_a_killed_run_resumes_and_gives_the_same_model(tree, tmp_path, config, model):
+def test_a_killed_run_resumes_and_gives_the_same_model(tree, tmp_path, config, model, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")  # a GPU's sums vary from run to run
+
     def command(out):
         return (
             "train",

@@ -1,6 +1,5 @@
 """Training a CycleGAN from the source sensor to the pooled targets, and translating with it."""
 
-import timeit
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -56,8 +55,7 @@ def gan_seconds(settings: Settings, prints: int) -> float:
 def _step_seconds(how: Gan) -> float:
     gan, rng = CycleGan(how, Machine()), np.random.default_rng(0)
     images = gan.machine.send(torch.rand(how.batch_size, 1, how.crop, how.crop))
-    # Reading the losses waits for a GPU. The first step is always slow.
-    return min(timeit.repeat(lambda: gan.learn(images, images, rng).tolist(), number=1, repeat=2))
+    return gan.machine.seconds_of(lambda: gan.learn(images, images, rng))
 
 
 class _History:

@@ -28,9 +28,23 @@ class CycleGan:
             for module in (self.generators, self.critics)
         ]
         self._pools: list[list[Tensor]] = [[], []]
+        self._generator_gradients = machine.repeated(self._fool_critics)
+        self._critic_gradients = machine.repeated(self._catch_fakes)
 
     def learn(self, source: Tensor, target: Tensor, rng: np.random.Generator) -> Tensor:
         """One step on images from -1 to 1. Returns the generator, critic and cycle losses."""
+        fooling, cycle, *fakes = self._generator_gradients(source, target)
+        self.optimisers[0].step()
+        shown = [
+            torch.cat([real, _through(pool, fake, rng)])
+            for real, fake, pool in zip((target, source), fakes, self._pools, strict=True)
+        ]
+        (catching,) = self._critic_gradients(*shown)
+        self.optimisers[1].step()
+        return torch.stack([fooling, catching, cycle])
+
+    def _fool_critics(self, source: Tensor, target: Tensor) -> list[Tensor]:
+        """The two losses, and the two fakes."""
         how = self.how
         self.critics.requires_grad_(False)
         with self.machine.mixed_precision(on_cpu=True):
@@ -38,26 +52,29 @@ class CycleGan:
             cycle = functional.l1_loss(self.to_source(as_target, source), source)
             cycle = cycle + functional.l1_loss(self.to_target(as_source, target), target)
             fakes = self.to_target.with_grain(as_target), self.to_source.with_grain(as_source)
-            fooling = sum(
+            first, second = (
                 self._loss(critic(fake), 1)
                 for critic, fake in zip(self.critics, fakes, strict=True)
             )
-            total = fooling + how.cycle_weight * cycle
+            total = (fooling := first + second) + how.cycle_weight * cycle
             if how.identity_weight:
                 for generator, own in ((self.to_target, target), (self.to_source, source)):
                     total += how.identity_weight * functional.l1_loss(generator(own, own), own)
-        _descend(self.optimisers[0], total)
+        self.generators.zero_grad()
+        total.backward()
+        return [each.detach() for each in (fooling, cycle, *fakes)]
 
+    def _catch_fakes(self, *shown: Tensor) -> list[Tensor]:
+        """Each critic is shown real images, and then as many fakes."""
         self.critics.requires_grad_(True)
         losses = []
         with self.machine.mixed_precision(on_cpu=True):
-            for critic, real, fake, pool in zip(
-                self.critics, (target, source), fakes, self._pools, strict=True
-            ):
-                on_real, on_fake = critic(torch.cat([real, _through(pool, fake, rng)])).chunk(2)
+            for critic, images in zip(self.critics, shown, strict=True):
+                on_real, on_fake = critic(images).chunk(2)
                 losses.append((self._loss(on_real, 1) + self._loss(on_fake, 0)) / 2)
-        _descend(self.optimisers[1], catching := losses[0] + losses[1])
-        return torch.stack([torch.as_tensor(fooling), catching, cycle]).detach()
+        self.critics.zero_grad()
+        (catching := losses[0] + losses[1]).backward()
+        return [catching.detach()]
 
     def _loss(self, logits: Tensor, label: int) -> Tensor:
         logits = logits.float()
@@ -66,16 +83,10 @@ class CycleGan:
         return (logits - label).square().mean()
 
 
-def _descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
-    optimiser.zero_grad()
-    loss.backward()
-    optimiser.step()
-
-
 def _through(pool: list[Tensor], fakes: Tensor, rng: np.random.Generator) -> Tensor:
     """Show the critic an old fake half of the time, so that it doesn't forget."""
     shown = []
-    for fake in fakes.detach():
+    for fake in fakes:
         if len(pool) < _POOL:
             pool.append(fake)
         elif rng.random() < 0.5:

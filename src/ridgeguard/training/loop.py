@@ -44,28 +44,36 @@ class Learner:
         self.optimiser = torch.optim.AdamW(
             network.parameters(), weight_decay=how.weight_decay, fused=True
         )
+        self._gradients = machine.repeated(self._backpropagate)
 
     def learn(self, batch: Batch, rate: float) -> Tensor:
-        loss = self._loss(self._network, batch) * self._machine.processes
-        self.optimiser.zero_grad()
-        loss.backward()
+        (loss,) = self._gradients(*map(self._machine.send, batch))
         self.optimiser.param_groups[0]["lr"] = rate
         self.optimiser.step()
-        return loss.detach()
+        return loss
 
     def validate(self, batches: Sequence[Batch]) -> float:
+        network, send = self._alone.eval(), self._machine.send
         with torch.no_grad():
-            total = sum(float(self._loss(self._alone.eval(), batch)) for batch in batches)
-        self._alone.train()
+            total = sum(float(self._loss(network, *map(send, batch))) for batch in batches)
+        network.train()
         return total / len(batches)
 
-    def _loss(self, network: nn.Module, batch: Batch) -> Tensor:
-        machine, smoothing = self._machine, self._how.label_smoothing
-        with machine.mixed_precision(on_cpu=self._alone.is_dense):
-            logits, _ = network(machine.send(batch.images))
-        targets = machine.send(batch.liveness)[:, None] * (1 - smoothing) + smoothing / 2
+    def _backpropagate(self, *batch: Tensor) -> list[Tensor]:
+        loss = self._loss(self._network, *batch) * self._machine.processes
+        self.optimiser.zero_grad()
+        loss.backward()
+        return [loss.detach()]
+
+    def _loss(
+        self, network: nn.Module, images: Tensor, liveness: Tensor, weights: Tensor
+    ) -> Tensor:
+        smoothing = self._how.label_smoothing
+        with self._machine.mixed_precision(on_cpu=self._alone.is_dense):
+            logits, _ = network(images)
+        targets = liveness[:, None] * (1 - smoothing) + smoothing / 2
         return functional.binary_cross_entropy_with_logits(
-            logits.float(), targets.expand_as(logits), machine.send(batch.weights), reduction="sum"
+            logits.float(), targets.expand_as(logits), weights, reduction="sum"
         )
 
 

@@ -1,7 +1,8 @@
 """The device, and this process's place among those that torchrun started."""
 
 import os
-from collections.abc import Iterator
+import timeit
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +11,7 @@ import torch
 from torch import Tensor, distributed, nn
 
 from ridgeguard.errors import SettingsError
+from ridgeguard.training.replay import CALLS_TO_TIME, Replayed, Step
 
 
 @contextmanager
@@ -56,6 +58,15 @@ class Machine:
         else:
             enabled = on_cpu and torch.cpu._is_avx512_bf16_supported()
         return torch.autocast(self.device.type, torch.bfloat16, enabled=enabled)
+
+    def repeated(self, step: Step) -> Step:
+        """For a step that is taken many times. With other processes it is run as it is."""
+        return Replayed(step) if self.is_gpu and self.processes == 1 else step
+
+    def seconds_of(self, step: Callable[[], Tensor]) -> float:
+        """Once it is up to speed. Reading its result waits for a GPU."""
+        calls = CALLS_TO_TIME if self.is_gpu else 2
+        return min(timeit.repeat(lambda: step().tolist(), number=1, repeat=calls))
 
     def from_leader(self, value: Any) -> Any:
         shared = [value]

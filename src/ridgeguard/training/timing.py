@@ -1,6 +1,5 @@
 """How long training will take on this machine, from a few steps on blank images."""
 
-import timeit
 from functools import cache
 
 import numpy as np
@@ -50,6 +49,6 @@ def _step_seconds(shape: Network, inputs: Preprocessing, size: int) -> float:
     images = np.zeros((size, inputs.side, inputs.side), np.uint8)
     batch = Batch(images, np.zeros(size, np.float32), np.ones((size, 1), np.float32))
     with isolated():
-        learner = Learner(Classifier(shape, inputs), Training(batch_size=size), Machine())
-        # Reading the loss waits for a GPU. The first step is always slow.
-        return min(timeit.repeat(lambda: float(learner.learn(batch, 0)), number=1, repeat=3))
+        machine = Machine()
+        learner = Learner(Classifier(shape, inputs), Training(batch_size=size), machine)
+        return machine.seconds_of(lambda: learner.learn(batch, 0))

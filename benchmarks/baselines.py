@@ -48,13 +48,13 @@ def eager_scores(network, images):
         return network(torch.from_numpy(regions(images)))[0].sigmoid().tolist()
 
 
-def plain_training_step():
+def plain_training_step(device="cpu"):
     """A function that takes one step of the paper's training on a batch of regions."""
-    network = paper_network().train()
+    network = paper_network().train().to(device)
     optimiser = torch.optim.Adam(network.parameters(), PAPER.training.learning_rate)
 
     def step(images):
-        logits, _ = network(torch.from_numpy(images))
+        logits, _ = network(torch.from_numpy(images).to(device))
         optimiser.zero_grad()
         functional.binary_cross_entropy_with_logits(logits, torch.ones_like(logits)).backward()
         optimiser.step()
@@ -62,7 +62,7 @@ def plain_training_step():
     return step
 
 
-def plain_gan_step(how):
+def plain_gan_step(how, device="cpu"):
     """A function that takes one CycleGAN step, one pass for each image, in float32."""
     forth, back = (
         nn.Sequential(PaintingGenerator(how.filters, how.blocks).layers, nn.Tanh())
@@ -70,7 +70,7 @@ def plain_gan_step(how):
     )
     critics = nn.ModuleList([Discriminator(how.filters) for _ in range(2)])
     for network in (forth, back, critics):
-        for parent in list(network.modules()):
+        for parent in list(network.to(device).modules()):
             for name, child in parent.named_children():
                 if isinstance(child, InstanceNorm):
                     setattr(parent, name, nn.InstanceNorm2d(0))

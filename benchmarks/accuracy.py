@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 from damages import DAMAGES, fitted
-from study import BIOMETRIKA, HI_SCAN, SENSORS, Study, pixels_of
+from study import BIOMETRIKA, HI_SCAN, SENSORS, Study, in_float32, pixels_of
 
 import ridgeguard
 from ridgeguard.allocator import keep_freed_memory
@@ -38,6 +38,13 @@ def calibrated(study):
             sensor,
             unless_refused(study, "calibrated", sensor, "20", study.draw(sensor)),
         )
+
+
+def unquantised(study):
+    """The same weights and thresholds, without 8-bit convolutions."""
+    for sensor in SENSORS:
+        for kind, detector in study.models(sensor).items():
+            yield f"{kind}, in float32", sensor, study.rates(in_float32(detector.model), sensor)
 
 
 def more_data(study):
@@ -212,6 +219,7 @@ def share(events):
 PARTS = {
     "main": main_figures,
     "calibrated": calibrated,
+    "float32": unquantised,
     "more-data": more_data,
     "other-sensors": other_sensors,
     "unknown": unknown,

@@ -12,6 +12,12 @@ from ridgeguard import Detector
 from ridgeguard.datasets import load_dataset, load_target
 from ridgeguard.errors import AdaptationError, DataError
 from ridgeguard.evaluation import Trial, compute_metrics
+from ridgeguard.model import Model
+from ridgeguard.networks.classifier import Classifier
+from ridgeguard.settings import Network
+from ridgeguard.simulate import render
+from ridgeguard.stages.probes import inspected
+from ridgeguard.training.export import load_weights, store_network
 
 BIOMETRIKA, HI_SCAN = SENSORS = "Biometrika_2011", "Hi_Scan"
 KINDS = ("trained", "adapted", "live only")
@@ -20,6 +26,15 @@ KINDS = ("trained", "adapted", "live only")
 @cache
 def pixels_of(path):
     return ridgeguard.read(path)[0].pixels
+
+
+def in_float32(model):
+    """Its last network, which is the newest sensor's, exported again from its weights."""
+    card, how = model.card.networks[-1], model.card.preprocessing
+    network = Classifier(Network(**card.settings), how, len(card.heads))
+    load_weights(network, card.heads, card, model.networks[-1])
+    stored = store_network(network, inspected(render("SimA", None, 0), 500).images(how, False))
+    return Detector(Model.assemble(model.card, [*model.networks[:-1], stored], model.digests))
 
 
 class Study:

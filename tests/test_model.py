@@ -8,6 +8,7 @@ import pytest
 from helpers import STORED
 
 from ridgeguard import Detector, adapt
+from ridgeguard.card import FORMAT_VERSION
 from ridgeguard.errors import ModelError
 from ridgeguard.model import Model
 from ridgeguard.simulate import render
@@ -39,7 +40,7 @@ def test_damage_is_refused_or_changes_nothing(model, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda card: card.update(format_version=4, novelty=1), "newer version"),
+        (lambda card: card.update(format_version=FORMAT_VERSION + 1, novelty=1), "newer version"),
         (lambda card: card["profiles"][0].update(offset=float("nan")), "offset"),
         (lambda card: card["profiles"][0]["conditions"][0]["mean"].pop(), "as long as"),
         (lambda card: card["profiles"][0].update(network=3), "lacks"),
@@ -104,7 +105,7 @@ def test_stored_models_give_their_stored_verdicts(name, tolerance, rebuilt):
 def test_a_model_of_an_older_format_can_be_adapted_from(name, method, targets, tmp_path):
     old, config = STORED / f"{name}.model", {"training": {"epochs": 5}}
     new = adapt(old, targets["SimC"], tmp_path / "m.model", method=method, config=config)
-    assert Model.load(tmp_path / "m.model").card.format_version == 4
+    assert Model.load(tmp_path / "m.model").card.format_version == FORMAT_VERSION
     assert new.check(render("SimC", None, 900)).sensor == "SimC"
     for sensor in ("SimA", "SimB"):
         pixels = render(sensor, None, 900)

@@ -112,19 +112,21 @@ def test_requests_outlast_a_worker_that_died_idle(service, finger):
         assert {each.status_code for each in pool.map(service.check, [finger] * 40)} == {200}
 
 
-def test_silent_connections_and_stalled_uploads_keep_nobody_out(service, connect, finger):
+def test_silent_connections_and_stalled_uploads_keep_nobody_out(serving, connect, finger):
     resource = pytest.importorskip("resource")
     files, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(files, 4096), most))
-    first = connect(service)
-    for _ in range(2000):
-        connect(service)
-    for _ in range(100):
-        connect(service, UPLOAD)
-    wait_until(lambda: service.metric("uploads") == 100, 30)
-    assert service.check(finger).json()["verdict"] == "live"
-    first.settimeout(0.5)
-    assert last_words(first) == b""
+    # A client of its own: one with an idle connection could lose that just as it used it.
+    with serving("--workers", "1") as service:
+        first = connect(service)
+        for _ in range(2000):
+            connect(service)
+        for _ in range(100):
+            connect(service, UPLOAD)
+        wait_until(lambda: service.metric("uploads") == 100, 30)
+        assert service.check(finger).json()["verdict"] == "live"
+        first.settimeout(0.5)
+        assert last_words(first) == b""
 
 
 def test_large_stalled_uploads_give_way(serving, connect, finger):

@@ -1,9 +1,14 @@
+import os
+
 import pytest
 from helpers import BRIEF, write_prints
 from hypothesis import settings
 
 import ridgeguard
 from ridgeguard.simulate import write_tree
+
+# Some proxies of the model hub ask for a wait of years, which overflows its client's timer.
+os.environ["HF_HUB_ETAG_TIMEOUT"] = "600"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

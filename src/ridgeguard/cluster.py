@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ridgeguard.errors import RidgeguardError, SettingsError, needs_extra
-from ridgeguard.parallel import Item, Outcome, in_order
+from ridgeguard.parallel import in_order
 
 _RETRIES = 3
 
@@ -42,7 +42,7 @@ def connected(address: str) -> Iterator[None]:
         ray.shutdown()
 
 
-def map_on_ray(
+def map_on_ray[Item, Outcome](
     work: Callable[[Any, Item], Outcome], shared: Any, items: Iterable[Item], *, gpu: bool = False
 ) -> Iterator[Outcome]:
     """`work(shared, item)` for each item, in order. A killed worker's items are done again.
@@ -65,6 +65,6 @@ def map_on_ray(
         raise RidgeguardError(f"work on Ray failed: {error}") from error
 
 
-def _call(held: tuple[Callable[[Any, Item], Outcome], Any], item: Item) -> Outcome:
+def _call[Item, Outcome](held: tuple[Callable[[Any, Item], Outcome], Any], item: Item) -> Outcome:
     work, shared = held
     return work(shared, item)

@@ -42,7 +42,7 @@ class Model:
     """Those of the digests that only `tune` saw."""
 
     @staticmethod
-    def assemble(card: Card, networks: Sequence[StoredNetwork], digests: frozenset[str]) -> "Model":
+    def assemble(card: Card, networks: Sequence[StoredNetwork], digests: frozenset[str]) -> Model:
         """Build the graph. Networks that no sensor uses any more are dropped."""
         from ridgeguard.stages.pipeline import detector_graph
 
@@ -57,11 +57,11 @@ class Model:
         """Changes with anything that can change a verdict."""
         return hashlib.sha256(self.graph).hexdigest()[:12]
 
-    def with_profiles(self, profiles: Sequence[Profile]) -> "Model":
+    def with_profiles(self, profiles: Sequence[Profile]) -> Model:
         model = Model.assemble(self.card.but(profiles=profiles), self.networks, self.digests)
         return replace(model, tuned_with=self.tuned_with)
 
-    def before_adaptation(self) -> "Model":
+    def before_adaptation(self) -> Model:
         trained = [profile for profile in self.card.profiles if profile.origin == "trained"]
         model = self.with_profiles(trained or self.card.profiles)
         return replace(model, card=model.card.but(adaptations=[]))
@@ -86,12 +86,12 @@ class Model:
         return file.getvalue()
 
     @staticmethod
-    def from_bytes(content: bytes) -> "Model":
+    def from_bytes(content: bytes) -> Model:
         with zipfile.ZipFile(BytesIO(content)) as archive:
             return _unpack(archive)
 
     @staticmethod
-    def load(path: StrPath, *, warn: bool = True) -> "Model":
+    def load(path: StrPath, *, warn: bool = True) -> Model:
         if not Path(path).is_file():
             raise ModelError(f"there is no model file {path}")
         try:

@@ -7,22 +7,20 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from ridgeguard.errors import RidgeguardError
 
 if TYPE_CHECKING:
     from pebble import ProcessPool
 
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 _MOST_THREADS = 8  # beyond this the interpreter lock is the limit
 _work: list[Callable[[Any], Any]] = []  # in a worker process, what it does: sent only once
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def usable_memory() -> int:
@@ -30,7 +28,7 @@ def usable_memory() -> int:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else 0
 
 
-def in_order(
+def in_order[Item, Outcome](
     submit: Callable[[Item], Future[Outcome]], items: Iterable[Item], ahead: int
 ) -> Iterator[Outcome]:
     """Keep up to `ahead` items submitted, and yield their outcomes in the order of `items`."""
@@ -47,14 +45,16 @@ def in_order(
             future.cancel()
 
 
-def map_in_threads(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+def map_in_threads[Item, Outcome](
+    work: Callable[[Item], Outcome], items: Iterable[Item]
+) -> Iterator[Outcome]:
     """For work that is mostly decoding or ONNX Runtime, which free the interpreter."""
     threads = min(usable_cores(), _MOST_THREADS)
     with ThreadPoolExecutor(threads) as pool:
         yield from in_order(lambda item: pool.submit(work, item), items, 8 * threads)
 
 
-def map_in_processes(
+def map_in_processes[Item, Outcome](
     work: Callable[[Item], Outcome], items: Iterable[Item], processes: int
 ) -> Iterator[Outcome]:
     from pebble import ProcessExpired
@@ -69,7 +69,7 @@ def map_in_processes(
         pool.join()
 
 
-def start_processes(work: Callable[[Any], Any], processes: int) -> "ProcessPool":
+def start_processes(work: Callable[[Any], Any], processes: int) -> ProcessPool:
     """Workers that do `work` on each item handed over. They may have children of their own."""
     from multiprocessing import get_context, resource_tracker
 
@@ -89,7 +89,7 @@ def start_processes(work: Callable[[Any], Any], processes: int) -> "ProcessPool"
     return pool
 
 
-def hand_over(pool: "ProcessPool", item: object, seconds: float | None = None) -> Future[Any]:
+def hand_over(pool: ProcessPool, item: object, seconds: float | None = None) -> Future[Any]:
     """After `seconds` of work on the item, its worker is replaced."""
     try:
         return pool.schedule(_work_on, [item], timeout=seconds)

@@ -4,15 +4,12 @@ import logging
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 _log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_LINES = 10
 
 
-def track(
+def track[Item](
     items: Iterable[Item], total: int, what: str, status: Callable[[], str] = str
 ) -> Iterator[Item]:
     """A bar on a terminal, a line now and then elsewhere, and nothing unless INFO is logged."""
@@ -29,7 +26,7 @@ def track(
     yield from count(items, what, total, status)
 
 
-def count(
+def count[Item](
     items: Iterable[Item], what: str, total: int | None = None, status: Callable[[], str] = str
 ) -> Iterator[Item]:
     start = shown = time.monotonic()

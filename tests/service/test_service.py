@@ -160,7 +160,9 @@ def test_a_dirty_platen_shows_as_drift_and_casts_as_an_attack(service, png):
     subjects = range(500, 512)
     clean = [render("SimA", None, subject) for subject in subjects]
     usual, _ = seen_in_metrics(clean)
-    drifted, false_alarms = seen_in_metrics(list(map(on_a_dirty_platen, clean, subjects)))
+    drifted, false_alarms = seen_in_metrics(
+        list(map(on_a_dirty_platen, clean, subjects, strict=True))
+    )
     attacked, alarms = seen_in_metrics([render("SimA", "Latex", each) for each in subjects])
     assert max(usual, attacked) < 1 < drifted
     assert false_alarms <= 0.25 and alarms >= 0.75

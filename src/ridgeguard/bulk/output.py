@@ -136,7 +136,7 @@ class ResultsFile:
         # After a power cut the journal may be ahead of the results, and a spreadsheet may have
         # saved them in another order.
         keys = np.fromiter(map(_key, self._lines(records)), np.uint64)
-        return records[np.logical_and.accumulate(keys == records["lines"])]
+        return records.compress(np.logical_and.accumulate(keys == records["lines"]))
 
     def _lines(self, records: np.ndarray) -> Iterator[bytes]:
         with self._path.open("rb") as results:

@@ -70,7 +70,7 @@ def scan(job: Job, files: Iterable[str], ray: str | None = None) -> Iterator[Che
     waiting = iter(files)
     first = list(itertools.islice(waiting, _FILES_WORTH_PROCESSES))
     waiting = itertools.chain(first, waiting)
-    chunks = iter(lambda: list(itertools.islice(waiting, _FILES_A_TASK)), [])
+    chunks = itertools.batched(waiting, _FILES_A_TASK, strict=False)
     shared, processes = (job, Path.cwd()), min(usable_cores(), _MOST_PROCESSES)
     if ray is not None:
         with cluster.connected(ray):
@@ -92,7 +92,7 @@ def touch(job: Job, files: list[str]) -> Checked:
     return [_with_folder_reason(replace(result, path=result.path or files[0]))], 0
 
 
-def _check_chunk(shared: tuple[Job, Path], files: list[str]) -> list[Checked]:
+def _check_chunk(shared: tuple[Job, Path], files: Iterable[str]) -> list[Checked]:
     job, folder = shared
     os.chdir(folder)
     if job.name not in _detectors:

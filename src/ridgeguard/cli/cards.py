@@ -44,7 +44,7 @@ def show_card(path: Path, model: Model) -> None:
         say(notice)
 
 
-def show_tuned(tuned: "Tuned") -> None:
+def show_tuned(tuned: Tuned) -> None:
     rates = tuned.metrics.rates
     say(f"{tuned.sensor}: threshold at {tuned.offset:+.2f} from the default. On these prints:")
     rows = [[name.upper(), rates[name]] for name in ("bpcer", "bpnrr") if name in rates]

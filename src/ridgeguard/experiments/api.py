@@ -29,7 +29,7 @@ def reproduce(
     live_label: str | None = None,
     processes: int = 1,
     ray: str | None = None,
-) -> "dict[str, Table]":
+) -> dict[str, Table]:
     """Run the paper's experiments on `data`, write them to the folder `out`, and return the tables.
 
     With more than one process, a script must call this under `if __name__ == "__main__"`.

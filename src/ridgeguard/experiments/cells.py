@@ -43,7 +43,7 @@ class System:
     def name(self) -> str:
         return self.function or self.settings.preset
 
-    def changed(self, changes: dict[str, Any]) -> "System":
+    def changed(self, changes: dict[str, Any]) -> System:
         return replace(self, settings=self.settings.changed(changes))
 
 
@@ -55,7 +55,7 @@ class Cell:
     """A material that training doesn't see."""
     only: str | None = None
     """The one material that training sees."""
-    base: "Cell | None" = None
+    base: Cell | None = None
     """The cell that this one adapts to all other sensors."""
 
     @property

@@ -68,7 +68,7 @@ def code_digest(name: str) -> str:
 def _checked(name: str, given: Any) -> float | None:
     try:
         value = math.nan if given is None else float(np.asarray(given).item())
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise SettingsError(
             f"{name} must score a print with one number, not {type(given).__name__}"
         ) from None

@@ -35,11 +35,11 @@ def explained(name: str) -> Iterator[None]:
         ) from error
 
 
-def image_frame(image: "Image") -> Frame:
+def image_frame(image: Image) -> Frame:
     return Frame(image.width, image.height, partial(decode, image))
 
 
-def decode(image: "Image") -> Pixels:
+def decode(image: Image) -> Pixels:
     with explained(image.format or "PIL"):
         if image.mode == "P" and "transparency" in image.info:
             image = image.convert("RGBA")  # going straight to grey warns

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ from ridgeguard.formats.raw import headerless_frame
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-Source: TypeAlias = Union[StrPath, bytes, NDArray[Any], "Image", Fingerprint]
+type Source = StrPath | bytes | NDArray[Any] | Image | Fingerprint
 _LONGEST_PATH = 4096
 
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 SECONDS = 10.0
 SECONDS_PER_PIXEL = 1e-6  # over ten times what decoding takes
 
-_idle: list["Popen[bytes]"] = []
+_idle: list[Popen[bytes]] = []
 
 
 def wsq_available() -> bool:
@@ -59,7 +59,7 @@ def run(data: bytes, width: int, height: int, ratio: int = 0) -> Pixels:
     return np.frombuffer(pixels, np.uint8).reshape(height, width)
 
 
-def _take_helper() -> "Popen[bytes]":
+def _take_helper() -> Popen[bytes]:
     import subprocess
 
     with suppress(IndexError):
@@ -105,7 +105,7 @@ def _command() -> list[str]:
     return [python or sys.executable, "-I", "-S", script, codec_folder]
 
 
-def _stop(helper: "Popen[bytes]") -> None:
+def _stop(helper: Popen[bytes]) -> None:
     with suppress(OSError), helper:  # leaving the block closes the pipes and reaps it
         helper.kill()
 

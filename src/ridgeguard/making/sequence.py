@@ -29,7 +29,7 @@ class Made:
 
     model: Model
     sensors: list[Sensor]
-    taught: "Taught | None"
+    taught: Taught | None
     checks: list[Check]
 
     def refuse_failure(self) -> None:

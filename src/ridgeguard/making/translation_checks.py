@@ -18,9 +18,7 @@ _LEAST_LIKENESS = 0.3
 _MOST_CHECKERING = 25.0
 
 
-def spoofs_stay_spoofs(
-    name: str, made: Sequence["Translation"], measure: Measure, cue: Cue
-) -> Check:
+def spoofs_stay_spoofs(name: str, made: Sequence[Translation], measure: Measure, cue: Cue) -> Check:
     passed = [
         weighted(cue.weights, measure(each.after[None])) >= cue.threshold
         for each in made
@@ -29,14 +27,14 @@ def spoofs_stay_spoofs(
     return spoofs_pass(f"{name}: translated", sum(passed), len(passed))
 
 
-def ridges_are_kept(made: Sequence["Translation"]) -> Check:
+def ridges_are_kept(made: Sequence[Translation]) -> Check:
     """The correlation is negative if ridges and valleys were swapped, and 0 if they were lost."""
     likeness = [_correlation(each.before, each.after) for each in made]
     name = "ridges are neither inverted nor lost (correlation)"
     return at_least(name, float(np.quantile(likeness, 0.25)), _LEAST_LIKENESS)
 
 
-def is_not_checkered(made: Sequence["Translation"]) -> Check:
+def is_not_checkered(made: Sequence[Translation]) -> Check:
     """Upsampling leaves patterns that repeat every 2 or 4 pixels."""
     after = np.median([_checkering(each.after) for each in made])
     before = np.median([_checkering(each.before) for each in made])

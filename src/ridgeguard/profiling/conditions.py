@@ -106,7 +106,7 @@ def _gaussian(prints: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
 
 def _whitening(covariance: np.ndarray) -> np.ndarray:
     floor = _FEATURE_NOISE**2 * np.eye(len(covariance))
-    return np.linalg.cholesky(np.linalg.inv(covariance + floor))
+    return np.asarray(np.linalg.cholesky(np.linalg.inv(covariance + floor)))
 
 
 def _condition(

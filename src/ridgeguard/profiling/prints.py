@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from ridgeguard.datasets import Sample
 from ridgeguard.datasets.names import finger_in
@@ -10,15 +9,13 @@ from ridgeguard.formats import read
 from ridgeguard.parallel import map_in_threads
 from ridgeguard.stages.probes import InspectedPrint, inspected
 
-Outcome = TypeVar("Outcome")
-
 
 def prints_of(sample: Sample, ppi: int) -> list[InspectedPrint]:
     found = (inspected(each.pixels, ppi) for each in read(sample.path) if each.is_single_finger)
     return [each for each in found if not each.refusal]
 
 
-def for_each_print(
+def for_each_print[Outcome](
     work: Callable[[Sample, InspectedPrint, int], Outcome], samples: Sequence[Sample], ppi: int
 ) -> list[Outcome]:
     """`work` also gets the file's place in `samples`, to seed with. No print is kept."""

@@ -22,7 +22,7 @@ def allowed(label: str, show_prints: bool) -> Fingerprint | None:
     path, index = (Path(later[1]), int(later[2])) if later else (Path(label), 0)
     try:
         return read(path)[index] if show_prints or is_simulated(path) else None
-    except (ImageError, IndexError):
+    except ImageError, IndexError:
         return None
 
 

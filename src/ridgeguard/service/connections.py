@@ -12,7 +12,7 @@ _SECONDS_TO_ASK = 10
 class Connection(H11Protocol):
     """On h11, since httptools loses the body of a request that offers an upgrade to HTTP/2."""
 
-    _quietest_first: ClassVar[dict["Connection", None]] = {}
+    _quietest_first: ClassVar[dict[Connection, None]] = {}
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)

@@ -64,7 +64,7 @@ class WorkerPool:
         while True:
             try:
                 return await _judge_in(self._pool, job)
-            except (ProcessExpired, TimeoutError):
+            except ProcessExpired, TimeoutError:
                 _log.warning("A worker crashed or stalled on a file; starting another")
                 self.lost += 1
                 raise Refusal(500, "the decoder crashed or stalled on this file") from None

@@ -90,7 +90,7 @@ class Settings(Strict):
     adaptation: Adaptation = Field(default_factory=Adaptation)
     gan: Gan = Field(default_factory=Gan)
 
-    def changed(self, changes: Mapping[str, Any]) -> "Settings":
+    def changed(self, changes: Mapping[str, Any]) -> Settings:
         """These settings with `changes` laid over them, table by table. None changes nothing."""
         try:
             return Settings.model_validate(_merged(self.model_dump(), changes))

@@ -15,7 +15,8 @@ def noise(rng: Generator, shape: Shape, grain: float = 1) -> Floats:
     """Noise of about unit deviation, with features about `grain` pixels wide."""
     height, width = shape
     coarse = rng.standard_normal((int(height / grain) + 2, int(width / grain) + 2), np.float32)
-    return _stretcher(len(coarse), height) @ coarse @ _stretcher(coarse.shape[1], width).T
+    down, across = _stretcher(len(coarse), height), _stretcher(coarse.shape[1], width)
+    return np.asarray(down @ coarse @ across.T)
 
 
 def blur(field: Floats, sigma: float) -> Floats:

@@ -59,7 +59,7 @@ def is_simulated(path: StrPath) -> bool:
             return False
         # An editor may keep the mark while a real print is pasted over the picture.
         return all(f"{_MARK}\0{found.digest()}".encode() in start for found in read(path))
-    except (OSError, ImageError):
+    except OSError, ImageError:
         return False
 
 

@@ -41,7 +41,7 @@ class InspectedPrint:
     candidates: Floats
     """The y and x of each place for a patch, as (2, count)."""
 
-    def showing(self, pixels: Pixels) -> "InspectedPrint":
+    def showing(self, pixels: Pixels) -> InspectedPrint:
         """The same places in a changed copy of the print."""
         return replace(self, pixels=pixels)
 

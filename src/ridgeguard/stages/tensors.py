@@ -21,25 +21,25 @@ class _Scope:
     numbers: Iterator[int]
     nodes: list[onnx.NodeProto] = field(default_factory=list)
     constants: list[onnx.TensorProto] = field(default_factory=list)
-    known: dict[tuple[Any, ...], "Tensor"] = field(default_factory=dict)
+    known: dict[tuple[Any, ...], Tensor] = field(default_factory=dict)
 
-    def tensor(self, dtype: Any) -> "Tensor":
+    def tensor(self, dtype: Any) -> Tensor:
         return Tensor(f"t{next(self.numbers)}", np.dtype(dtype))
 
 
 _scope: ContextVar[_Scope] = ContextVar("scope")
 
 
-def _operator(kind: str, dtype: Any = None, *, swap: bool = False) -> Callable[..., "Tensor"]:
-    def apply(first: "Tensor", second: Any) -> "Tensor":
+def _operator(kind: str, dtype: Any = None, *, swap: bool = False) -> Callable[..., Tensor]:
+    def apply(first: Tensor, second: Any) -> Tensor:
         pair = first, constant(second, first.dtype)
         return op(kind, *(pair[::-1] if swap else pair), dtype=dtype)
 
     return apply
 
 
-def _reduction(kind: str) -> Callable[..., "Tensor"]:
-    def apply(values: "Tensor", *axes: int, keep: bool = False) -> "Tensor":
+def _reduction(kind: str) -> Callable[..., Tensor]:
+    def apply(values: Tensor, *axes: int, keep: bool = False) -> Tensor:
         return op(kind, values, *([axes] if axes else []), keepdims=int(keep))
 
     return apply
@@ -63,13 +63,13 @@ class Tensor:
     sum, mean = _reduction("ReduceSum"), _reduction("ReduceMean")
     max, min = _reduction("ReduceMax"), _reduction("ReduceMin")
 
-    def __invert__(self) -> "Tensor":
+    def __invert__(self) -> Tensor:
         return op("Not", self)
 
     def __bool__(self) -> bool:
         raise TypeError("a tensor has no value until the graph runs: use `where` or `branch`")
 
-    def __getitem__(self, key: Any) -> "Tensor":
+    def __getitem__(self, key: Any) -> Tensor:
         """Slices of the leading axes, or else indices into the first."""
         if not isinstance(key, slice | tuple):
             return self.take(key, 0)
@@ -79,51 +79,51 @@ class Tensor:
         steps = stack([1 if part.step is None else part.step for part in parts])
         return op("Slice", self, starts, ends, list(range(len(parts))), steps)
 
-    def take(self, indices: Any, axis: int) -> "Tensor":
+    def take(self, indices: Any, axis: int) -> Tensor:
         return op("Gather", self, indices, axis=axis)
 
     @property
-    def shape(self) -> "Tensor":
+    def shape(self) -> Tensor:
         return op("Shape", self, dtype=np.int64)
 
-    def to(self, dtype: Any) -> "Tensor":
+    def to(self, dtype: Any) -> Tensor:
         return op("Cast", self, dtype=dtype, to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
 
-    def float(self) -> "Tensor":
+    def float(self) -> Tensor:
         return self.to(np.float32)
 
-    def long(self) -> "Tensor":
+    def long(self) -> Tensor:
         return self.to(np.int64)
 
-    def reshape(self, *shape: Any) -> "Tensor":
+    def reshape(self, *shape: Any) -> Tensor:
         """A length of 0 keeps that axis as it is."""
         return op("Reshape", self, stack(shape))
 
-    def transpose(self, *order: int) -> "Tensor":
+    def transpose(self, *order: int) -> Tensor:
         return op("Transpose", self, perm=order)
 
-    def unsqueeze(self, *axes: int) -> "Tensor":
+    def unsqueeze(self, *axes: int) -> Tensor:
         return op("Unsqueeze", self, axes)
 
-    def squeeze(self, *axes: int) -> "Tensor":
+    def squeeze(self, *axes: int) -> Tensor:
         return op("Squeeze", self, axes)
 
-    def argmax(self, axis: int = 0) -> "Tensor":
+    def argmax(self, axis: int = 0) -> Tensor:
         return op("ArgMax", self, dtype=np.int64, axis=axis, keepdims=0)
 
-    def sqrt(self) -> "Tensor":
+    def sqrt(self) -> Tensor:
         return op("Sqrt", self)
 
-    def log(self) -> "Tensor":
+    def log(self) -> Tensor:
         return op("Log", self)
 
-    def abs(self) -> "Tensor":
+    def abs(self) -> Tensor:
         return op("Abs", self)
 
-    def round(self) -> "Tensor":
+    def round(self) -> Tensor:
         return op("Round", self)
 
-    def square(self) -> "Tensor":
+    def square(self) -> Tensor:
         return self * self
 
 

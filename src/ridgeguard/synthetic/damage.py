@@ -85,7 +85,7 @@ def _under(cover: Change, mildest: float, worst: float, first: Change) -> Change
 
 def _jpeg_elsewhere(pixels: Pixels, quality: float, rng: Generator, _: float) -> Pixels:
     """As after a crop, with its blocks in other places."""
-    return _jpeg(np.roll(pixels, rng.integers(1, 8, size=2), (0, 1)), quality)
+    return _jpeg(np.roll(pixels, rng.integers(1, 8, size=2).tolist(), (0, 1)), quality)
 
 
 def _jpeg_2000(pixels: Pixels, ratio: float, *_: object) -> Pixels:
@@ -116,7 +116,8 @@ def _striped(pixels: Pixels, sigma: float, rng: Generator, _: float) -> Pixels:
 def _dusty(pixels: Pixels, density: float, rng: Generator, scale: float) -> Pixels:
     dusty, dark_share = pixels.copy(), rng.uniform(0.7, 1.2)
     for _ in range(int(pixels.size / scale**2 * density)):
-        y, x, size = *rng.integers(pixels.shape), int(rng.uniform(1, 4.5) * scale)
+        y, x = rng.integers(pixels.shape, size=2).tolist()
+        size = int(rng.uniform(1, 4.5) * scale)
         dusty[y : y + size, x : x + size] = rng.integers(60) if rng.random() < dark_share else 255
     return dusty
 

@@ -22,7 +22,7 @@ def rescaled(image: Field, shape: tuple[int, ...]) -> Floats:
 
 def blurred(image: Field, sigma: float) -> Floats:
     down, across = (_gaussian(length, round(float(sigma), 2)) for length in image.shape)
-    return down @ image.astype(np.float32, copy=False) @ across.T
+    return np.asarray(down @ image.astype(np.float32, copy=False) @ across.T)
 
 
 def smooth_noise(like: Field, rng: Generator, sigma: float) -> Floats:

@@ -52,7 +52,7 @@ def dotted(image: Floats, rng: Generator) -> Floats:
     boldness = np.clip(graininess / _USUAL_GRAININESS, 1, 2.5)
     chances = in_valley / in_valley.mean() * rng.uniform(0.003, 0.017) * boldness
     dots = (rng.random(grey.shape) < chances) * rng.uniform(0.4, 1, grey.shape) * boldness
-    sigma = rng.uniform(0.55, 0.95) / np.sqrt(boldness)
+    sigma = rng.uniform(0.55, 0.95) / float(np.sqrt(boldness))
     cover = (blurred(dots, sigma) * 2 * np.pi * sigma**2).clip(0, 1)
     return np.asarray(grey - np.maximum(grey - low, 0) * cover, np.float32)
 

@@ -37,7 +37,7 @@ class Domain:
     spoof: Sequence[Stored]
 
     @classmethod
-    def of(cls, prints: Sequence[Stored]) -> "Domain":
+    def of(cls, prints: Sequence[Stored]) -> Domain:
         return cls(
             *(
                 [each for each in prints if each.sample.is_live is is_live]

@@ -80,7 +80,8 @@ class _History:
 
 
 def _of_each_class(prints: Sequence[Stored], count: int, seed: int) -> list[Stored]:
-    shuffled = [prints[index] for index in np.random.default_rng(seed).permutation(len(prints))]
+    order = np.random.default_rng(seed).permutation(len(prints))
+    shuffled = [prints[index] for index in order.tolist()]
     live = [each for each in shuffled if each.sample.is_live]
     spoofs = [each for each in shuffled if not each.sample.is_live]
     return live[:count] + spoofs[:count]

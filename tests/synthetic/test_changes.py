@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -46,6 +47,15 @@ def test_equal_levels_are_matched_without_stripes():
     assert np.allclose(matched.T, operations.with_levels_of(saturated.T, PATCH), atol=40)
     top, bottom = (matched[rows][saturated[rows] == saturated.max()] for rows in np.s_[:16, -16:])
     assert abs(top.mean() - bottom.mean()) < 0.2 * np.ptp(matched[saturated == saturated.max()])
+
+
+@pytest.mark.parametrize("sigma", [0.5, 2.5, 40])
+def test_a_large_image_is_blurred_without_seams(sigma):
+    image = np.random.default_rng(0).random((600, 300), np.float32)
+    total, weight = (
+        gaussian_filter(each, sigma, mode="constant", truncate=5) for each in (image, image * 0 + 1)
+    )
+    assert np.allclose(operations.blurred(image, sigma), total / weight, atol=1e-5)
 
 
 def test_operations_agree_with_their_definitions():

@@ -10,6 +10,9 @@ from ridgeguard.fingerprint import Floats, Pixels
 
 Field = np.ndarray
 
+_STRIP = 128  # rows
+_REACH = 5  # of a Gaussian, in sigmas
+
 
 def to_pixels(image: Field) -> Pixels:
     return np.asarray(np.rint(image).clip(0, 255), np.uint8)
@@ -21,8 +24,20 @@ def rescaled(image: Field, shape: tuple[int, ...]) -> Floats:
 
 
 def blurred(image: Field, sigma: float) -> Floats:
-    down, across = (_gaussian(length, round(float(sigma), 2)) for length in image.shape)
-    return np.asarray(down @ image.astype(np.float32, copy=False) @ across.T)
+    sigma = round(float(sigma), 2)
+    return _blurred_down(_blurred_down(image.astype(np.float32, copy=False).T, sigma).T, sigma)
+
+
+def _blurred_down(image: Floats, sigma: float) -> Floats:
+    """A strip at a time, since most of a large image's matrix is zero."""
+    matrix, reach = _gaussian(len(image), sigma), int(_REACH * sigma)
+    if len(image) <= 2 * _STRIP:
+        return np.asarray(matrix @ image)
+    strips = []
+    for top in range(0, len(image), _STRIP):
+        near = slice(max(0, top - reach), top + _STRIP + reach)
+        strips.append(matrix[top : top + _STRIP, near] @ image[near])
+    return np.concatenate(strips)
 
 
 def smooth_noise(like: Field, rng: Generator, sigma: float) -> Floats:
@@ -86,6 +101,6 @@ def with_levels_of(image: Field, original: Field) -> Floats:
 @lru_cache(maxsize=32)
 def _gaussian(length: int, sigma: float) -> Floats:
     places = np.arange(length)
-    kernel = np.exp(-0.5 * np.minimum(places / sigma, 6) ** 2) * (places < 5 * sigma)
+    kernel = np.exp(-0.5 * np.minimum(places / sigma, 6) ** 2) * (places < _REACH * sigma)
     weights = kernel.astype(np.float32)[np.abs(places[:, None] - places)]
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))

@@ -21,7 +21,7 @@ from ridgeguard.synthetic.spoofs import made_spoof
 Measure = Callable[[Pixels], Measures]
 
 # The weakest of several noisy cues lies low, so an early `spoof` needs more than an early `live`.
-_UNCLEAR_MARGINS = (-2.8, 1.6)
+_UNCLEAR_MARGINS = (-4.2, 1.6)
 _BENEFIT_OF_DOUBT = 1.5  # in log odds, for a print that may be WSQ, which must get a verdict
 _MOST_PRINTS = 240
 _PRINTS_DAMAGED, _PATCHES_DAMAGED = 30, 8

@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from helpers import BRIEF, write_prints
@@ -10,6 +11,9 @@ from ridgeguard.simulate import write_tree
 # Some proxies of the model hub ask for a wait of years, which overflows its client's timer.
 os.environ["HF_HUB_ETAG_TIMEOUT"] = "600"
 
+# A shell's background job ignores Ctrl-C, and so would the processes that tests send it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -17,6 +21,12 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def tree(tmp_path_factory):
     return write_tree(tmp_path_factory.mktemp("tree"), per_class=24)
+
+
+@pytest.fixture(scope="session")
+def small_tree(tmp_path_factory):
+    """For tests that don't look at errors: setting thresholds takes time for each print."""
+    return write_tree(tmp_path_factory.mktemp("small"), per_class=9)
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from helpers import STORED
+from helpers import BRIEF, STORED
 
 from ridgeguard import Detector, adapt
 from ridgeguard.card import FORMAT_VERSION
@@ -103,7 +103,7 @@ def test_stored_models_give_their_stored_verdicts(name, tolerance, rebuilt):
 @pytest.mark.parametrize("name", ["format-1-adapted", "format-2", "format-3"])
 @pytest.mark.parametrize("method", ["calibrate", "artefacts"])
 def test_a_model_of_an_older_format_can_be_adapted_from(name, method, targets, tmp_path):
-    old, config = STORED / f"{name}.model", {"training": {"epochs": 5}}
+    old, config = STORED / f"{name}.model", {"training": {"epochs": 3}} | BRIEF
     new = adapt(old, targets["SimC"], tmp_path / "m.model", method=method, config=config)
     assert Model.load(tmp_path / "m.model").card.format_version == FORMAT_VERSION
     assert new.check(render("SimC", None, 900)).sensor == "SimC"

@@ -121,12 +121,13 @@ def test_silent_connections_and_stalled_uploads_keep_nobody_out(serving, connect
         first = connect(service)
         for _ in range(2000):
             connect(service)
-        for _ in range(100):
-            connect(service, UPLOAD)
+        stalled = [connect(service, UPLOAD) for _ in range(100)]
         wait_until(lambda: service.metric("uploads") == 100, 30)
         assert service.check(finger).json()["verdict"] == "live"
         first.settimeout(0.5)
         assert last_words(first) == b""
+        for each in stalled:  # or stopping would wait for them
+            each.close()
 
 
 def test_large_stalled_uploads_give_way(serving, connect, finger):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from scipy.ndimage import gaussian_filter
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter
 
 from ridgeguard.settings import SPOOF_FAMILIES, Preprocessing
 from ridgeguard.simulate import render

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from ridgeguard.card import REAL_SPOOFS, Condition, Cue, Profile
+from ridgeguard.codes import Code
 from ridgeguard.datasets import Sample
 from ridgeguard.fingerprint import Pixels
 from ridgeguard.model import Model
@@ -142,6 +143,7 @@ def _with_shifts(
     conditions = [captured]
     for each in damaged:
         if refusal := hopeless.get(each.name):
-            each = each.but(refusal=refusal, log_prior=each.log_prior - _BENEFIT_OF_DOUBT)
+            benefit = _BENEFIT_OF_DOUBT * (refusal is Code.COMPRESSED)
+            each = each.but(refusal=refusal, log_prior=each.log_prior - benefit)
         conditions.append(each.but(shifts=shifts.get(each.name, strictest)))
     return conditions

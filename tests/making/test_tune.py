@@ -1,9 +1,12 @@
+import numpy as np
 import pytest
 from helpers import STORED, run, write_prints
 
 import ridgeguard
 from ridgeguard import Detector
 from ridgeguard.errors import DataError, SettingsError
+from ridgeguard.model import Model
+from ridgeguard.policy.limits import with_offset
 from ridgeguard.simulate import render
 
 MODEL = STORED / "format-2.model"
@@ -39,6 +42,16 @@ def test_a_limit_on_spoofs_tightens_a_threshold_that_is_too_low(data, tmp_path):
     assert ridgeguard.evaluate(lax, data).apcer > 90
     (tuned,) = ridgeguard.tune(lax, data, tmp_path / "m.model", max_apcer=10)
     assert tuned.metrics.apcer <= 10 and tuned.metrics.bpcer < 10
+
+
+def test_only_a_threshold_under_the_default_raises_the_shifts_for_damage():
+    profile = Model.load(STORED / "format-4.model").card.profiles[-1]
+    name, scale = profile.cues[0].name, profile.cues[0].scale
+    shifts = 0, 1.3 * scale, 10 * scale  # from none, to more than the live prints lie above it
+    profile = profile.but(conditions=[profile.conditions[0].but(shifts={name: s}) for s in shifts])
+    for offset, rises in ((-2, [0, 1, 2]), (1, [0, 0, 0])):
+        after = [each.shifts[name] for each in with_offset(profile, offset).conditions]
+        assert np.subtract(after, shifts) / scale == pytest.approx(rises)
 
 
 def test_too_little_data_says_how_much_is_needed(data, tmp_path):

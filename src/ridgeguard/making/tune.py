@@ -99,9 +99,10 @@ def _fit_for(
 
 
 def _tuned(
-    model: Model, profile: Profile, samples: list[Sample], policy: Policy, force: bool
+    model: Model, untuned: Profile, samples: list[Sample], policy: Policy, force: bool
 ) -> tuple[Profile, Tuned]:
     """A moved threshold changes how many patches a print gets, so it is scored and moved again."""
+    profile = untuned
     for turn in range(_ROUNDS + 1):
         alone = Detector(model.with_profiles([profile]))
         scored = checks.judged(alone, samples, len(samples))
@@ -109,9 +110,13 @@ def _tuned(
         rate = metrics.bpcer if policy.limits == "bpcer" else metrics.apcer
         if turn > 1 and (rate or 0) <= policy.percent:
             break
-        profile = profile.but(offset=profile.offset + _move(scored, policy), policy=policy)
+        offset = profile.offset + _move(scored, policy)
+        profile = limits.with_offset(untuned, offset).but(policy=policy)
     else:
-        raise DataError(f"no threshold of {profile.name} meets {policy.percent:g}% on these prints")
+        raise DataError(
+            f"no threshold of {profile.name} meets {policy.percent:g}% on these prints; if they "
+            "are more compressed or noisier than the model's own, train on such prints"
+        )
 
     passing = {
         f"of its {name} spoofs": rate or 0 for name, rate in metrics.apcer_by_material.items()

@@ -8,7 +8,7 @@ import numpy as np
 from ridgeguard.card import FEWEST_SPOOFS, REAL_SPOOFS, Cue
 from ridgeguard.policy.families import Family, Measures, family_named, weighted
 
-_LIVE_SPREADS, _MORE_SPREADS_IF_COVERED = 2.6, 0.6
+LIVE_SPREADS, _MORE_SPREADS_IF_COVERED = 2.6, 0.6
 _MADE_SPOOFS_STOPPED, _FEWEST_SPREADS = 0.6, 2.3
 # The spread of a few prints is a poor estimate, so it is drawn towards what sensors usually have.
 _PEOPLE_OF_USUAL_SPREAD, _MOST_OVER_USUAL = 40, 1.2
@@ -45,12 +45,12 @@ def family_cue(name: str, head: str, evidence: Evidence, made: Sequence[Measures
     family = family_named(name)
     cue = Cue(name=name, weights={head: family.head, **family.skin})
     middle, own_spread, spread = _middle_and_spreads(cue, evidence, family.usual_spread)
-    threshold = middle - spread * _LIVE_SPREADS
+    threshold = middle - spread * LIVE_SPREADS
     if _is_covered(cue, threshold, evidence.learnt_spoofs):
         trust = evidence.trust_in_real_head
         cue = cue.but(weights={REAL_SPOOFS: trust * spread, **cue.weights})
         middle, _, spread = _middle_and_spreads(cue, evidence, (1 + trust / 2) * spread)
-        spreads = _LIVE_SPREADS + trust * _MORE_SPREADS_IF_COVERED
+        spreads = LIVE_SPREADS + trust * _MORE_SPREADS_IF_COVERED
         return cue.but(threshold=middle - spread * spreads, scale=spread)
     # A few unusually good prints would ask too much of other people.
     faultless = family.faultless + family.head * np.mean([each[head] for each in evidence.live])
@@ -70,7 +70,7 @@ def real_cue(live: Sequence[Measures], unseen_spoofs: Sequence[Measures], *, is_
     if len(unseen_spoofs) >= FEWEST_SPOOFS:
         between = (np.median(logits) + np.median(values(cue, unseen_spoofs))) / 2
         return cue.but(threshold=float(np.clip(between, *_LOGIT_THRESHOLDS) if is_own else between))
-    under = float(logits.mean() - _LIVE_SPREADS * max(logits.std(), Family().usual_spread))
+    under = float(logits.mean() - LIVE_SPREADS * max(logits.std(), Family().usual_spread))
     return cue.but(threshold=min(under, _LOGIT_THRESHOLDS[1]) if is_own else under)
 
 
@@ -122,7 +122,7 @@ def _middle_and_spreads(cue: Cue, evidence: Evidence, usual: float) -> tuple[flo
 
     One odd print must not let spoofs in, so it counts as no further out than the threshold.
     """
-    live, people, reach = values(cue, evidence.live), evidence.people, _LIVE_SPREADS * usual
+    live, people, reach = values(cue, evidence.live), evidence.people, LIVE_SPREADS * usual
     kept = live.clip(np.median(live) - reach, np.median(live) + reach)
     variance = np.average([kept.var(), usual**2], weights=[people, _PEOPLE_OF_USUAL_SPREAD])
     spread = min(float(np.sqrt(variance)), _MOST_OVER_USUAL * usual)

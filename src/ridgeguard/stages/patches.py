@@ -71,4 +71,12 @@ def cut(pixels: Tensor, centres: Tensor, side: int, ppi: Tensor) -> Tensor:
         matrix = resampler(taken, side)
         return [to_pixels(matrix @ (squares.float() @ matrix.transpose(1, 0)))]
 
-    return branch(taken.equals(side), lambda: [squares], rescaled)[0]
+    def halved() -> list[Tensor]:
+        """The same for 1000 ppi, in a quarter of the time."""
+        return [to_pixels(pooled("Average", squares.float().unsqueeze(1), 2, 2).squeeze(1))]
+
+    return branch(
+        taken.equals(side),
+        lambda: [squares],
+        lambda: branch(taken.equals(2 * side), halved, rescaled),
+    )[0]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ridgeguard.stages.filters import box, convolution, filtered, histogram
+from ridgeguard.stages.filters import convolved, filtered, histogram
 from ridgeguard.stages.patches import corners, windows
 from ridgeguard.stages.segmentation import Segmentation
 from ridgeguard.stages.tensors import Tensor, concat, constant, largest, op, stack
@@ -19,7 +19,7 @@ _GREY_UNIT = 64  # levels that weigh as much as one unit of log power
 _TEXTURE_LEVELS, _BACKGROUND_LEVELS = (0.02, 0.5, 0.98), (0.9, 0.99)
 _BLOCK = 8  # JPEG's
 _CALM_VARIANCE = 12  # of 3x3 pixels
-_FINE, _FINEST, _MEDIUM = (1, -2, 1), (1, -4, 6, -4, 1), (1, 0, -2, 0, 1)
+_FINE, _FINEST, _MEDIUM = (0, 1, -2, 1, 0), (1, -4, 6, -4, 1), (1, 0, -2, 0, 1)
 _NOISE_BANDS = (_FINE, _FINE), (_FINEST, _FINEST), (_FINEST, _MEDIUM), (_MEDIUM, _FINEST)
 _FINE_OVER_MEDIUM = (2, 0, -1, -1), (0, 2, -1, -1)
 
@@ -105,14 +105,15 @@ def _traces(grey: Tensor) -> tuple[Tensor, Tensor]:
     """What processing leaves, whatever the print: emptied blocks and merged levels."""
     order = np.arange(_BLOCK)
     cosines = np.cos(np.pi * np.outer(order, order + 0.5) / _BLOCK) / 2
-    blocks = np.kron(np.eye(_SIDE // _BLOCK - 1), cosines)
-    fineness = np.tile(np.add.outer(order, order), (_SIDE // _BLOCK - 1,) * 2).ravel()
+    waves = np.kron(cosines, cosines).reshape(-1, 1, _BLOCK, _BLOCK)
+    fineness = np.add.outer(order, order).ravel()
     zones = [(low <= fineness) & (fineness < high) for low, high in ((3, 6), (6, 9), (9, 15))]
-    aligned, shifted = (
-        (filtered(grey, np.pad(blocks, [(0, 0), (at, _BLOCK - at)])).square() + 0.3).log().mean(0)
-        for at in (0, _BLOCK // 2)
-    )
-    emptied = (aligned - shifted).reshape(-1) @ np.array([zone / zone.sum() for zone in zones]).T
+    inner = _SIDE - _BLOCK
+    aligned_and_not = concat([grey[:, at : at + inner, at : at + inner] for at in (0, _BLOCK // 2)])
+    power = convolved(aligned_and_not, inner, waves, _BLOCK).square()
+    logs = op("GlobalAveragePool", (power + 0.3).log()).reshape(0, -1)
+    difference = np.repeat([1, -1], _WINDOWS_FOR_TRACES) / _WINDOWS_FOR_TRACES @ logs
+    emptied = difference @ np.array([zone / zone.sum() for zone in zones]).T
     steps = (grey[:, 1::2] - grey[:, :-1:2]).abs()
     flat, gentle = ((steps < level).float().mean() for level in (0.5, 3.5))
     return emptied, 0.5 * stack([flat + 0.02, gentle - flat + 0.02]).log()
@@ -124,15 +125,17 @@ def _noise(grey: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     Codecs and denoisers flatten calm places first, and that is where a cast's specks lie. Noise
     that is added afterwards restores the strength, but not the sensor's own colour.
     """
-
-    def band(kernel: tuple[int, ...]) -> np.ndarray:
-        return convolution(_SIDE, *kernel)[1:-1:2] / np.linalg.norm(kernel)
-
-    grain = stack([filtered(grey, band(down), band(across)) for down, across in _NOISE_BANDS])
-    grain = 0.5 * (grain.square() + 0.1).log()
-    around = box(_SIDE, 3)[1:-1:2]
-    unrest = (filtered(grey.square(), around) - filtered(grey, around).square()) / _CALM_VARIANCE
-    calm = 1 / (1 + unrest.square())
-    colour = np.array(_FINE_OVER_MEDIUM) @ (grain.reshape(0, -1) @ calm.reshape(-1)) / calm.sum()
-    grain, calm = grain[0][:_WINDOWS_FOR_TRACES], calm[:_WINDOWS_FOR_TRACES]
-    return grain.mean(), (grain * calm).sum() / calm.sum(), colour
+    kernels = np.array([np.outer(down, across) for down, across in _NOISE_BANDS])
+    kernels = kernels / np.linalg.norm(kernels, axis=(1, 2), keepdims=True)
+    mirrored = op("Pad", grey, [0, 1, 1, 0, 0, 0], mode="reflect")
+    power = convolved(mirrored, _SIDE + 1, kernels[:, None], 2).square()
+    grain = (power + 0.1).log().reshape(0, len(kernels), -1)
+    level, square = (
+        op("AveragePool", each.unsqueeze(1), kernel_shape=[3, 3], strides=[2, 2])
+        for each in (grey, grey.square())
+    )
+    calm = (1 / (1 + ((square - level.square()) / _CALM_VARIANCE).square())).reshape(0, -1, 1)
+    in_calm, weights = 0.5 * (grain @ calm).squeeze(2), calm.sum(1)
+    colour = np.array(_FINE_OVER_MEDIUM) @ in_calm.sum(0) / weights.sum()
+    grain, in_calm, weights = (each[:_WINDOWS_FOR_TRACES, :1] for each in (grain, in_calm, weights))
+    return 0.5 * grain.mean(), in_calm.sum() / weights.sum(), colour

@@ -60,6 +60,12 @@ def filtered(squares: Tensor, down: np.ndarray, across: np.ndarray | None = None
     return constant(down) @ (squares @ (down if across is None else across).T)
 
 
+def convolved(squares: Tensor, side: int, kernels: np.ndarray, step: int) -> Tensor:
+    """Several small filters at every `step` pixels, as (count, filters, rows, columns)."""
+    known = squares.reshape(-1, 1, side, side)  # the runtime then picks a quicker kernel
+    return op("Conv", known, kernels, strides=[step] * 2)
+
+
 @cache
 def convolution(side: int, *kernel: float) -> Floats:
     """The matrix of a centred kernel, mirrored at the edges."""

@@ -8,7 +8,7 @@ from ridgeguard.codes import Code
 from ridgeguard.settings import Preprocessing
 from ridgeguard.settings.fields import Ppi, Rate, Strict, Weight
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 REAL_SPOOFS = "real spoofs"
 """The head, and the cue, that learnt from them."""
 FEWEST_SPOOFS = 5

@@ -5,7 +5,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 
 @cache

@@ -91,6 +91,10 @@ class Profile(Strict):
     cues: list[Cue] = Field(default_factory=list)
     unclear_margins: tuple[float, float] = (0, 0)
     """More patches are scored while the margin times the root of their number lies in here."""
+    unclear_if_damaged: Weight = 0
+    """How much further up that range goes for a damaged print, whose patches scatter more."""
+    temperature: Rate = 1
+    """Softens the conditions' chances where they weigh the shifts."""
     offset: float = 0
     """What the policy takes from every cue's margin."""
     policy: Policy | None = None

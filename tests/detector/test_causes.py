@@ -65,6 +65,7 @@ WORSE = {
     "JPEG twice": saved_twice,
     "JPEG under noise": lambda pixels: noisy(compress(pixels, "jpeg", 60), 3),
     "blur under noise": smoothed_under_noise,
+    "denoised under noise": lambda pixels: noisy(cv2.bilateralFilter(pixels, 5, 30, 2), 4),
 }
 
 
@@ -103,6 +104,30 @@ def test_added_noise_restores_the_strength_of_a_sensor_s_noise_but_not_its_colou
     )
     assert after[NOISE_FLOOR] == pytest.approx(before[NOISE_FLOOR], abs=0.1)
     assert (after[NOISE_COLOUR] < before[NOISE_COLOUR] - 0.1).all()
+
+
+def judged_with(detector, prints, **fields):
+    profiles = [each.but(**fields) for each in detector.card.profiles]
+    changed = Detector(detector.model.with_profiles(profiles))
+    return [changed.judge_all(pixels)[0].outputs for pixels in prints]
+
+
+def test_only_a_damaged_print_gets_more_patches(stored):
+    prints = LIVE[0], compress(LIVE[0], "jpeg", 75)
+    usual, wary = (
+        [len(each["boxes"]) for each in judged_with(stored, prints, unclear_if_damaged=further)]
+        for further in (0, 10)
+    )
+    assert (usual, wary) == ([3, 3], [3, 16])
+
+
+def test_damage_that_is_only_possible_raises_the_thresholds_in_part(stored):
+    prints = [noisy(pixels, 1) for pixels in LIVE]
+    sure, wary = (
+        np.array([each["margin"] for each in judged_with(stored, prints, temperature=degrees)])
+        for degrees in (1, 3)
+    )
+    assert 0.02 < (sure - wary).mean() < 0.5
 
 
 @pytest.mark.parametrize("how", [("jpeg", 75), ("jpeg", 90), ("wsq", 15)])

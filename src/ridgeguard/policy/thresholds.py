@@ -23,11 +23,15 @@ Measure = Callable[[Pixels], Measures]
 
 # The weakest of several noisy cues lies low, so an early `spoof` needs more than an early `live`.
 _UNCLEAR_MARGINS = (-4.2, 1.6)
+_UNCLEAR_IF_DAMAGED = 3.0
+# The conditions are fitted to live prints, so they are too sure that a faintly damaged cast is not.
+_TEMPERATURE = 3.0
 _BENEFIT_OF_DOUBT = 1.5  # in log odds, for a print that may be WSQ, which must get a verdict
 _MOST_PRINTS = 240
 _PRINTS_DAMAGED, _PATCHES_DAMAGED = 30, 8
 _SPOOFS_TO_KNOW, _MADE_SPOOFS = 50, 20
-_REAL_OVER_MADE = 1.6  # a real cast's faults are finer than made ones, so damage hides more of them
+# Damage hides more of a fine fault, and new casts have finer ones than learnt or made spoofs.
+_NEW_OVER_LEARNT, _NEW_OVER_MADE = 1.3, 1.6
 
 
 def measurer_of(model: Model, network: int) -> Measure:
@@ -91,10 +95,14 @@ def with_thresholds(
     elif not set(families) & set(heads):
         lent = [each for name in families for each in made(name)]
         chosen.append(cues.family_cue(BORROWED, heads[0], evidence, lent))
-    conditions = _with_shifts(
-        profile, samples, chosen, measure, how, 1 if knows_spoofs else _REAL_OVER_MADE
+    caution = _NEW_OVER_LEARNT if knows_spoofs else _NEW_OVER_MADE
+    return profile.but(
+        cues=chosen,
+        conditions=_with_shifts(profile, samples, chosen, measure, how, caution),
+        unclear_margins=_UNCLEAR_MARGINS,
+        unclear_if_damaged=_UNCLEAR_IF_DAMAGED,
+        temperature=_TEMPERATURE,
     )
-    return profile.but(cues=chosen, conditions=conditions, unclear_margins=_UNCLEAR_MARGINS)
 
 
 def with_even_odds(profile: Profile) -> Profile:

@@ -15,7 +15,7 @@ from ridgeguard.stages.patches import corners, cut, native_side, spread
 from ridgeguard.stages.recognition import Recognition
 from ridgeguard.stages.region import region, region_box
 from ridgeguard.stages.tables import table
-from ridgeguard.stages.tensors import Tensor, branch, call, concat, loop
+from ridgeguard.stages.tensors import Tensor, branch, call, concat, loop, op
 
 EMBEDDING_SIZE = 128
 _MOST_ROUNDS = 8
@@ -69,12 +69,16 @@ def score(
     how, profiles, sensor = card.preprocessing, card.profiles, recognition.sensor
     bright_ridges = table([each.bright_ridges for each in profiles], dtype=bool)[sensor]
     unclear = table([each.unclear_margins for each in profiles])[sensor]
+    further = table([each.unclear_if_damaged for each in profiles])[sensor] * chances[1:].sum()
+    lowest, highest = unclear[0], unclear[1] + further
+    softened = op("Pow", chances, table([1 / each.temperature for each in profiles])[sensor])
+    softened = softened / softened.sum().at_least(1)
     shifts = [
         [[each.shifts.get(cue.name, 0) / cue.scale for cue in p.cues] for each in p.conditions]
         for p in profiles
     ]
     bars = [[cue.threshold / cue.scale + p.offset for cue in p.cues] for p in profiles]
-    bar = table(bars, -1e3)[sensor] + chances @ table(shifts)[sensor]
+    bar = table(bars, -1e3)[sensor] + softened @ table(shifts)[sensor]
     first, most = (1, 1) if how.kind == "region" else (how.first_patches, how.most_patches)
 
     def one_round(
@@ -93,7 +97,7 @@ def score(
         values, embeddings = _cue_values(images, sensor, card, networks, len(networks) - 1)
         margins = concat([margins, values - bar])
         evidence = margins.mean(0).min() * stop.float().sqrt()
-        is_unclear = (evidence >= unclear[0]) & (evidence <= unclear[1])
+        is_unclear = (evidence >= lowest) & (evidence <= highest)
         return is_unclear & (stop < most), [
             total + embeddings.sum(0),
             concat([boxes, more]),

@@ -57,6 +57,7 @@ def damages() -> list[Damage]:
         covered("JPEG under noise", under_noise(_jpeg), 85, 50),
         covered("JPEG 2000 under noise", under_noise(_jpeg_2000), 10, 24),
         covered("blur under noise", under_noise(_defocused), 0.4, 0.7),
+        covered("denoised under noise", under_noise(_denoised), 0.6, 1.2),
         Damage("JPEG 10 to 50", _jpeg, 50, 10, Code.COMPRESSED),
         Damage("few grey levels", _coarsened, 32, 7, Code.COMPRESSED),
         Damage("noise", _noisy, 5, 25, Code.NOISY),

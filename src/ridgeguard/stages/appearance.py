@@ -134,8 +134,8 @@ def _noise(grey: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         op("AveragePool", each.unsqueeze(1), kernel_shape=[3, 3], strides=[2, 2])
         for each in (grey, grey.square())
     )
-    calm = (1 / (1 + ((square - level.square()) / _CALM_VARIANCE).square())).reshape(0, -1, 1)
-    in_calm, weights = 0.5 * (grain @ calm).squeeze(2), calm.sum(1)
+    calm = (1 / (1 + ((square - level.square()) / _CALM_VARIANCE).square())).reshape(0, -1)
+    in_calm, weights = 0.5 * (grain @ calm.unsqueeze(2)).squeeze(2), calm.sum(1, keep=True)
     colour = np.array(_FINE_OVER_MEDIUM) @ in_calm.sum(0) / weights.sum()
     grain, in_calm, weights = (each[:_WINDOWS_FOR_TRACES, :1] for each in (grain, in_calm, weights))
     return 0.5 * grain.mean(), in_calm.sum() / weights.sum(), colour

@@ -26,7 +26,7 @@ TINY = """
 side = 64
 [paper.network]
 stages = 1
-patch_size = 1
+patch_size = 4
 pretrained = false
 [paper.gan]
 crop = 64

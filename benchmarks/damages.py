@@ -128,10 +128,15 @@ DAMAGES = {
     "JPEG 60, then noise 3": lambda pixels: noisy(3, compress(pixels, "jpeg", 60)),
     "blur 0.5, then noise 3": lambda pixels: noisy(3, DAMAGES["blur 0.5"](pixels)),
     "WebP 70, then noise 3": lambda pixels: noisy(3, DAMAGES["WebP 70"](pixels)),
+    "resampled 0.75, then noise 4": lambda pixels: noisy(4, resampled(0.75, pixels)),
+    "AVIF 50, then noise 3": lambda pixels: noisy(3, DAMAGES["AVIF 50"](pixels)),
+    "bilateral filter, then noise 4": lambda pixels: noisy(4, DAMAGES["bilateral filter"](pixels)),
     "held out: non-local means": partial(cv2.fastNlMeansDenoising, h=6, searchWindowSize=9),
     "held out: moved half a pixel": partial(shifted, 0.5),
     "held out: dithered to 16 levels": dithered,
-    "held out: resampled 0.75, then noise 4": lambda pixels: noisy(4, resampled(0.75, pixels)),
-    "held out: AVIF 50, then noise 3": lambda pixels: noisy(3, DAMAGES["AVIF 50"](pixels)),
+    "held out: moved half a pixel, then noise 2": lambda pixels: noisy(2, shifted(0.5, pixels)),
+    "held out: WebP 90, then JPEG 95": lambda pixels: compress(
+        saved_as("WEBP", pixels, quality=90, method=0), "jpeg", 95
+    ),
     "held out: rotated, then JPEG 90": lambda pixels: compress(rotated(4, pixels), "jpeg", 90),
 }

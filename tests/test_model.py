@@ -84,6 +84,7 @@ def test_stored_settings_never_keep_a_model_from_loading_and_name_no_code(
         ("format-2", 1e-3),
         ("format-3", 5e-3),
         ("format-4", 5e-3),
+        ("format-5", 5e-3),
     ],
 )
 @pytest.mark.parametrize("rebuilt", [False, True])
@@ -100,7 +101,7 @@ def test_stored_models_give_their_stored_verdicts(name, tolerance, rebuilt):
         assert result.code or (result.sensor or "") == row["sensor"], row
 
 
-@pytest.mark.parametrize("name", ["format-1-adapted", "format-2", "format-3"])
+@pytest.mark.parametrize("name", ["format-1-adapted", "format-2", "format-4"])
 @pytest.mark.parametrize("method", ["calibrate", "artefacts"])
 def test_a_model_of_an_older_format_can_be_adapted_from(name, method, targets, tmp_path):
     old, config = STORED / f"{name}.model", {"training": {"epochs": 3}} | BRIEF

@@ -71,7 +71,7 @@ WORSE = {
 
 @pytest.fixture(scope="module")
 def stored():
-    return Detector.load(STORED / "format-4.model")
+    return Detector.load(STORED / "format-5.model")
 
 
 @pytest.mark.parametrize("code", POOR)

@@ -2,7 +2,8 @@
 
     python benchmarks/speed.py LIVDET MODEL [PART ...]
 
-MODEL must know every sensor in LIVDET. Accuracy plays no part, so the baselines are untrained.
+The prints are of those sensors in LIVDET that MODEL knows.
+Accuracy plays no part, so the baselines are untrained.
 """
 
 import argparse
@@ -59,6 +60,7 @@ class Bench:
         self.by_sensor = {
             sensor: [s.path for s in random.Random(0).sample(tests, PRINTS_A_SENSOR)]
             for sensor in self.data.sensors
+            if any(profile.name == sensor for profile in self.detector.card.profiles)
             for tests in [self.data.select("test", sensor)]
         }
         self.files = [file for turn in zip(*self.by_sensor.values(), strict=True) for file in turn]

@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from ridgeguard.card import FORMAT_VERSION, Card, Profile
 from ridgeguard.errors import ModelError
 from ridgeguard.files import StrPath, write_atomically
-from ridgeguard.migrations import format_2, format_3, format_4
+from ridgeguard.migrations import format_2
 from ridgeguard.settings import explain
 
 _log = logging.getLogger(__name__)
@@ -133,8 +133,12 @@ def _unpack(archive: zipfile.ZipFile) -> Model:
         from ridgeguard.migrations.format_1 import converted_card, converted_network
 
         fields = converted_card(fields)
-    for migration in (format_2, format_3, format_4)[fields["format_version"] - 2 :]:
-        fields = migration.converted_card(fields)
+    if fields["format_version"] == 2:
+        fields = format_2.converted_card(fields)
+    if (version := fields["format_version"]) < FORMAT_VERSION:
+        # Later formats only add features and fields, whose defaults change no verdict.
+        fields["format_version"] = FORMAT_VERSION
+        fields["converted_from"] = fields["converted_from"] or version
     card = Card.model_validate(fields)
     networks = []
     for index, network in enumerate(card.networks):

@@ -41,8 +41,8 @@ class LastMap(nn.Module):
 def make_backbone(shape: Network, side: int) -> nn.Module:
     if shape.backbone == OWN_BACKBONE:
         stages = [
-            [DetailBands(side), *_layer(3, 16, 2), *_layer(16, shape.channels, 1)],
-            [nn.MaxPool2d(2), *_layer(shape.channels, 32, 1)],
+            [DetailBands(side), *_layer(3, 16, 2), *_layer(16, 32, 1)],
+            [nn.MaxPool2d(2), *_layer(32, 32, 1)],
             _layer(32, 48, 2),
         ]
         _check_stages(shape, len(stages))

@@ -47,7 +47,6 @@ class Network(Strict):
     backbone: str = OWN_BACKBONE
     pretrained: bool = True
     stages: int = Field(default=3, ge=1)
-    channels: Count = 16
     patch_size: Count = 1
     width: Count = 128
     blocks: int = Field(default=0, ge=0)
